@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.18)
+project(xferprof VERSION 0.1.0 LANGUAGES C CXX)
+
+option(XFERPROF_TOOLS "Build the command line and its libraries, not only the capture library" ON)
+option(XFERPROF_TESTS "Build the tests, the software card and the examples (needs XRT)" OFF)
+option(XFERPROF_PYTHON "Build the Python module (needs pybind11)" OFF)
+option(XFERPROF_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Threads REQUIRED)
+include(cmake/Targets.cmake)
+
+add_subdirectory(core/journal)
+
+if(XFERPROF_TOOLS)
+  include(cmake/Dependencies.cmake)
+  add_subdirectory(core/common)
+  add_subdirectory(core/store)
+  add_subdirectory(core/import)
+  add_subdirectory(core/analysis)
+  add_subdirectory(core/recording)
+  add_subdirectory(viewer_export)
+  add_subdirectory(cli)
+endif()
+
+if(XFERPROF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,61 @@
+# Helpers that give every folder the same kind of target.
+
+# The build tree has the layout of an installation, so the command finds its libraries the same way in both.
+set(XFERPROF_BIN_DIR bin)
+set(XFERPROF_LIB_DIR lib/xferprof)
+set(XFERPROF_DATA_DIR share/xferprof)
+
+add_library(xferprof_options INTERFACE)
+target_include_directories(xferprof_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(xferprof_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
+                       $<$<BOOL:${XFERPROF_WERROR}>:-Werror>)
+target_compile_definitions(xferprof_options INTERFACE _FILE_OFFSET_BITS=64)
+
+# Fails the configuration if a file includes a folder of the project that its target may not use.
+function(xferprof_check_layers target files)
+  get_target_property(allowed ${target} XFERPROF_FOLDERS)
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} lines REGEX "^#include \"(core/[a-z]+|[a-z]+_hooks|viewer_export|cli|tests)/")
+    foreach(line IN LISTS lines)
+      string(REGEX MATCH "core/[a-z]+|[a-z]+_hooks|viewer_export|cli|tests" folder "${line}")
+      if(NOT folder IN_LIST allowed)
+        message(FATAL_ERROR "${file} includes ${folder}, which ${target} may not use")
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# xferprof_library(NAME [USES name...] [LIBRARIES library...])
+# Makes the static library xferprof_NAME of every source in the current folder. USES names the project's
+# libraries that it may include, with those that they use.
+function(xferprof_library name)
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
+  set(target xferprof_${name})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp *.h)
+  add_library(${target} STATIC ${files})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX CXX_VISIBILITY_PRESET hidden
+                        VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(${target} PUBLIC xferprof_options ${ARG_LIBRARIES})
+  file(RELATIVE_PATH folders ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  foreach(used IN LISTS ARG_USES)
+    target_link_libraries(${target} PUBLIC xferprof_${used})
+    get_target_property(used_folders xferprof_${used} XFERPROF_FOLDERS)
+    list(APPEND folders ${used_folders})
+  endforeach()
+  set_target_properties(${target} PROPERTIES XFERPROF_FOLDERS "${folders}")
+  xferprof_check_layers(${target} "${files}")
+endfunction()
+
+# xferprof_embed(TARGET FUNCTION file...)
+# Compiles files into TARGET. `const std::vector<EmbeddedFile>& xferprof::FUNCTION()` returns them, sorted by
+# name; declare it where it is used (see core/common/embedded_file.h).
+function(xferprof_embed target function)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.embedded.cpp)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DFILES=${ARGN}"
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -1,0 +1,7 @@
+#include "core/common/version.h"
+
+namespace xferprof {
+
+const char* version() { return XFERPROF_VERSION; }
+
+}  // namespace xferprof

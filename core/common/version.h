@@ -1,0 +1,8 @@
+// The release number.
+#pragma once
+
+namespace xferprof {
+
+const char* version();
+
+}  // namespace xferprof

@@ -1,0 +1,2 @@
+// The journal's record layouts.
+#pragma once

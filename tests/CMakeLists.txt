@@ -1,0 +1,6 @@
+# Each folder here that has a CMakeLists.txt builds one part of the test bench.
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part IN LISTS parts)
+  get_filename_component(folder ${part} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
