@@ -1,1 +1,5 @@
-
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(xferprof ${sources})
+target_link_libraries(xferprof PRIVATE xferprof_recording xferprof_viewer_export CLI11::CLI11)
+set_target_properties(xferprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${XFERPROF_BIN_DIR})
+install(TARGETS xferprof DESTINATION ${XFERPROF_BIN_DIR})

@@ -1,1 +1,1 @@
-
+xferprof_library(analysis USES store)

@@ -1,1 +1,1 @@
-
+xferprof_library(import USES store)

@@ -1,0 +1,20 @@
+// The options that several verbs share.
+#pragma once
+
+#include "cli/verb.h"
+#include "core/common/output_file.h"
+#include "core/store/selection.h"
+
+namespace xferprof {
+
+// --from, --to, --range and --device.
+void declare_selection(Options& options, SelectionOptions& selection);
+
+// --force.
+struct ForceOption {
+  void declare(Options& options) { options.flag("--force", given, "Replace the output if it exists"); }
+  Overwrite overwrite() const { return given ? Overwrite::yes : Overwrite::no; }
+  bool given = false;
+};
+
+}  // namespace xferprof

@@ -1,0 +1,7 @@
+#include "core/analysis/finalise.h"
+
+namespace xferprof {
+
+void finalise(TraceWriter&) {}
+
+}  // namespace xferprof

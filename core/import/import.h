@@ -1,0 +1,2 @@
+// Turns the files of Vitis' own profiler into rows.
+#pragma once

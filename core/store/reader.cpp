@@ -1,0 +1,214 @@
+#include "core/store/reader.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "core/common/error.h"
+#include "core/common/text.h"
+#include "core/store/columns.h"
+#include "core/store/schema.h"
+
+namespace xferprof {
+namespace {
+
+using columns::Layout;
+
+// Nine years. Bounding what a damaged file may claim keeps every sum and difference of a few times in range.
+constexpr Ns kLargestTimeNs = Ns{1} << 58;
+
+[[noreturn]] void fail_value() { fail("the trace is damaged: a column holds a value that cannot be"); }
+
+class RowDecoder {
+ public:
+  explicit RowDecoder(const Statement& statement) : statement_(statement) {}
+
+  template <class... Fields>
+  void operator()(Fields&... fields) {
+    (read(fields), ...);
+  }
+  void anchor(Ns& time_ns) { time_ns = anchor_ns_ = read_time(); }
+  template <class... Times>
+  void after_anchor(Times&... times) {
+    ((times = offset(read_time())), ...);
+  }
+
+ private:
+  Ns read_time() {
+    const Ns time_ns = statement_.integer(column_++);
+    if (known(time_ns) && std::abs(time_ns) > kLargestTimeNs) fail_value();
+    return time_ns;
+  }
+  Ns offset(Ns delta_ns) const {
+    return known(anchor_ns_) && known(delta_ns) ? anchor_ns_ + delta_ns : kUnknown;
+  }
+
+  void read(int64_t& field) { field = statement_.integer(column_++); }
+  void read(bool& field) { field = statement_.integer(column_++) == 1; }
+  void read(std::string& field) { field = valid_utf8(statement_.text(column_++)); }
+  void read(std::optional<double>& field) {
+    field = statement_.is_null(column_) ? std::nullopt : std::optional(statement_.real(column_));
+    ++column_;
+  }
+  template <class Enum>
+  void read(Enum& field) {
+    const int64_t value = statement_.integer(column_++);
+    if constexpr (!columns::kIsId<Enum>) {
+      constexpr unsigned kCount = code_count<Enum>();
+      if (static_cast<uint64_t>(value) >= kCount) fail_value();
+    }
+    field = static_cast<Enum>(known(value) ? value : 0);
+  }
+
+  const Statement& statement_;
+  int column_ = 0;
+  Ns anchor_ns_ = kUnknown;
+};
+
+template <class Row>
+void decode(const Statement& statement, Row& row) {
+  RowDecoder decoder(statement);
+  Layout<Row>::visit(decoder, row);
+}
+
+template <class Row>
+void append(std::vector<Row>& table, const Row& row) {
+  table.push_back(row);
+}
+
+template <class Row>
+void append(IdTable<Row>& table, const Row& row) {
+  if (table.add(row) != row.id) fail_dangling_id();
+}
+
+std::map<std::string, std::string> read_pairs(const Database& database, const std::string& table) {
+  std::map<std::string, std::string> pairs;
+  for (Statement row(database, "select key, value from " + table); row.step();) {
+    pairs[valid_utf8(row.text(0))] = valid_utf8(row.text(1));
+  }
+  return pairs;
+}
+
+Catalog read_catalog(const Database& database) {
+  check_schema(database);
+  Catalog catalog;
+  for (Statement row(database, "select id, text from _texts order by id"); row.step();) {
+    if (number(catalog.intern(row.text(1))) != row.integer(0)) fail_dangling_id();
+  }
+  catalog.info = read_pairs(database, "_info");
+  catalog.cache = read_pairs(database, "_cache");
+  columns::for_each_table(catalog, [&](auto& table) {
+    using Row = typename std::decay_t<decltype(table)>::value_type;
+    Row row;
+    for (Statement statement(database, fmt::format("select * from {}", Layout<Row>::kTable));
+         statement.step();) {
+      decode(statement, row);
+      append(table, row);
+    }
+  });
+  return catalog;
+}
+
+Database open_for_reading(const std::string& path) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0) fail("cannot read {}: {}", path, std::strerror(errno));
+  if (!S_ISREG(file.st_mode)) fail("{} is not an xferprof trace: it is not a regular file", path);
+  return {path, Database::Mode::read, path};
+}
+
+template <class Row>
+constexpr bool kIsOperation = std::is_base_of_v<Operation, Row>;
+template <class Row>
+constexpr bool kHasSpan = kIsOperation<Row> || std::is_same_v<Row, Call> || std::is_same_v<Row, Range> ||
+                          std::is_same_v<Row, IdleGap>;
+template <class Row>
+constexpr bool kHasDevice = kIsOperation<Row> || std::is_same_v<Row, Buffer> || std::is_same_v<Row, IdleGap>;
+template <class Row>
+constexpr const char* kKey = std::is_same_v<Row, RunArg>       ? "run"
+                             : std::is_same_v<Row, Dependency> ? "after"
+                                                               : "rowid";
+
+template <class Row>
+bool in_windows(const Selection& selection, const Row& row) {
+  if constexpr (kIsOperation<Row>) {
+    return selection.touches(known(row.start_ns) ? row.start_ns : std::max(row.queued_ns, row.submit_ns),
+                             row.end_ns);
+  } else if constexpr (kHasSpan<Row>) {
+    return selection.touches(row.start_ns, row.end_ns);
+  } else if constexpr (std::is_same_v<Row, Buffer>) {
+    return selection.touches(row.alloc_ns, row.free_ns);
+  } else {
+    return true;
+  }
+}
+
+}  // namespace
+
+template <class Row>
+const Row* Cursor<Row>::next() {
+  while (!finished_ && statement_.step()) {
+    decode(statement_, row_);
+    if constexpr (kIsOperation<Row>) {
+      if (known(row_.end_ns) && row_.end_ns < row_.start_ns) fail_value();
+    }
+    if (in_windows(selection_, row_)) return &row_;
+  }
+  finished_ = true;
+  return nullptr;
+}
+
+TraceReader::TraceReader(const std::string& path)
+    : database_(open_for_reading(path)), catalog_(read_catalog(database_)) {}
+
+TraceReader::TraceReader(Database database, Catalog catalog)
+    : database_(std::move(database)), catalog_(std::move(catalog)) {}
+
+Ns TraceReader::duration_ns() const {
+  return std::clamp<Ns>(catalog_.info_number("duration_ns"), 0, kLargestTimeNs);
+}
+
+template <class Row>
+Cursor<Row> TraceReader::rows(const Selection& selection, Order order) const {
+  std::string sql = fmt::format("select * from {} where 1", Layout<Row>::kTable);
+  if (kHasDevice<Row> && selection.device != DeviceId::none) {
+    sql += fmt::format(" and device = {}", number(selection.device));
+  }
+  if (kHasSpan<Row> && !selection.windows.empty()) {
+    const Interval hull = selection.hull();
+    sql += fmt::format(" and at_ns < {} and (end_dt is null or at_ns + end_dt >= {})", hull.end_ns,
+                       hull.start_ns);
+  }
+  const char* start = kHasSpan<Row> ? "at_ns, " : std::is_same_v<Row, Buffer> ? "alloc_ns, " : "";
+  sql += fmt::format(" order by {}{}", order == Order::by_start ? start : "", kKey<Row>);
+  return {Statement(database_, sql), selection};
+}
+
+template <class Row>
+Cursor<Row> TraceReader::rows_between(uint32_t first, uint32_t last) const {
+  return {Statement(database_, fmt::format("select * from {0} where {1} between {2} and {3} order by {1}",
+                                           Layout<Row>::kTable, kKey<Row>, first, last)),
+          {}};
+}
+
+template <class Row>
+int64_t TraceReader::count() const {
+  return database_.scalar(fmt::format("select count(*) from {}", Layout<Row>::kTable));
+}
+
+#define XFERPROF_READABLE(Row)                                                   \
+  template class Cursor<Row>;                                                    \
+  template Cursor<Row> TraceReader::rows<Row>(const Selection&, Order) const;    \
+  template Cursor<Row> TraceReader::rows_between<Row>(uint32_t, uint32_t) const; \
+  template int64_t TraceReader::count<Row>() const
+XFERPROF_READABLE(Transfer);
+XFERPROF_READABLE(Run);
+XFERPROF_READABLE(Call);
+XFERPROF_READABLE(RunArg);
+XFERPROF_READABLE(Dependency);
+XFERPROF_READABLE(Buffer);
+XFERPROF_READABLE(Range);
+XFERPROF_READABLE(IdleGap);
+
+}  // namespace xferprof

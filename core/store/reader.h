@@ -1,0 +1,82 @@
+// Reads a trace: the catalog at once, the large tables as streams.
+#pragma once
+
+#include <optional>
+
+#include "core/store/catalog.h"
+#include "core/store/database.h"
+#include "core/store/rows.h"
+#include "core/store/selection.h"
+
+namespace xferprof {
+
+// `stored` is by id; for run arguments by run, and for dependencies by their later event.
+enum class Order { stored, by_start };
+
+// The rows of one table, one at a time. Row is any struct of rows.h.
+template <class Row>
+class Cursor {
+ public:
+  // The row is valid until the next call; null after the last.
+  const Row* next();
+
+ private:
+  friend class TraceReader;
+  Cursor(Statement statement, Selection selection)
+      : statement_(std::move(statement)), selection_(std::move(selection)) {}
+
+  Statement statement_;
+  Selection selection_;
+  Row row_;
+  bool finished_ = false;
+};
+
+class TraceReader {
+ public:
+  // Throws Error, naming the file, if it is missing, no trace, damaged or from a later version.
+  explicit TraceReader(const std::string& path);
+  TraceReader(Database database, Catalog catalog);
+
+  const Catalog& catalog() const { return catalog_; }
+  const Database& database() const { return database_; }
+  // The length of the whole recording, set-up included.
+  Ns duration_ns() const;
+
+  // The rows that touch the selection, unclipped. A device selects operations, buffers and idle gaps; windows
+  // select rows that have times. Order::by_start sorts on disk, in constant memory.
+  template <class Row>
+  Cursor<Row> rows(const Selection& selection = {}, Order order = Order::stored) const;
+
+  // The rows whose stored order's key lies in [first, last]; found by index.
+  template <class Row>
+  Cursor<Row> rows_between(uint32_t first, uint32_t last) const;
+
+  template <class Row>
+  int64_t count() const;
+
+  template <class Row, class Action>
+  void for_each(const Selection& selection, Order order, Action&& action) const {
+    Cursor<Row> cursor = rows<Row>(selection, order);
+    while (const Row* row = cursor.next()) action(*row);
+  }
+
+  template <class Row>
+  std::vector<Row> all(const Selection& selection = {}, Order order = Order::stored) const {
+    std::vector<Row> result;
+    for_each<Row>(selection, order, [&](const Row& row) { result.push_back(row); });
+    return result;
+  }
+
+  template <class Row>
+  std::optional<Row> find(decltype(Row::id) id) const {
+    Cursor<Row> cursor = rows_between<Row>(number(id), number(id));
+    const Row* row = cursor.next();
+    return row == nullptr ? std::nullopt : std::optional<Row>(*row);
+  }
+
+ private:
+  Database database_;
+  Catalog catalog_;
+};
+
+}  // namespace xferprof

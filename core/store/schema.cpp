@@ -1,0 +1,84 @@
+#include "core/store/schema.h"
+
+#include <map>
+
+#include "core/common/embedded_file.h"
+#include "core/common/error.h"
+#include "core/store/codes.h"
+
+namespace xferprof {
+
+const std::vector<EmbeddedFile>& schema_files();
+
+namespace {
+
+constexpr int kApplicationId = 0x58465052;  // "XFPR"
+
+constexpr std::string_view kCommonColumns =
+    "o.id, o.process as process_id, o.thread as thread_id, o.device as device_id, o.call as call_id, "
+    "@Api(o.api) as api, o.at_ns + o.queued_dt as queued_ns, o.at_ns + o.submit_dt as submit_ns, "
+    "o.at_ns + o.start_dt as start_ns, o.at_ns + o.end_dt as end_ns, @Timing(o.start_timing) as "
+    "start_timing, "
+    "@Timing(o.end_timing) as end_timing, o.end_error_ns, o.sim_start_ns, o.sim_end_ns, "
+    "@Status(o.status) as status";
+
+std::string decode_sql(std::string_view code, std::string_view column) {
+#define XFERPROF_ENTRY(Code) \
+  { #Code, kCodeNames < Code> }
+  static const std::map<std::string_view, std::string_view> lists = {
+      XFERPROF_ENTRY(Api),          XFERPROF_ENTRY(Status),         XFERPROF_ENTRY(Timing),
+      XFERPROF_ENTRY(TransferKind), XFERPROF_ENTRY(Direction),      XFERPROF_ENTRY(CuSource),
+      XFERPROF_ENTRY(Access),       XFERPROF_ENTRY(AccessSource),   XFERPROF_ENTRY(DeviceMode),
+      XFERPROF_ENTRY(Severity),     XFERPROF_ENTRY(MemoryKind),     XFERPROF_ENTRY(RunKind),
+      XFERPROF_ENTRY(CallRole),     XFERPROF_ENTRY(DependencyKind), XFERPROF_ENTRY(IdleCause)};
+#undef XFERPROF_ENTRY
+  std::string sql = fmt::format("case {}", column);
+  std::string_view name;
+  for (unsigned index = 0; !(name = code_name(lists.at(code), index)).empty(); ++index) {
+    if (name != "unknown") sql += fmt::format(" when {} then '{}'", index, name);
+  }
+  return sql + " end";
+}
+
+std::string expand(std::string_view source) {
+  std::string sql(source.substr(source.find("create ")));
+  for (size_t at = 0; (at = sql.find('@', at)) != std::string::npos;) {
+    const size_t open = sql.find('(', at);
+    const size_t close = sql.find(')', open);
+    const std::string macro = sql.substr(at + 1, open - at - 1);
+    const std::string column = sql.substr(open + 1, close - open - 1);
+    sql.replace(at, close + 1 - at,
+                macro == "common" ? std::string(kCommonColumns)
+                : macro == "text" ? fmt::format("(select t.text from _texts t where t.id = {})", column)
+                                  : decode_sql(macro, column));
+  }
+  return sql;
+}
+
+}  // namespace
+
+void create_schema(const Database& database) {
+  database.execute(
+      fmt::format("pragma application_id = {}; pragma user_version = {}", kApplicationId, kTraceFormat));
+  for (const EmbeddedFile& file : schema_files()) database.execute(expand(file.contents));
+}
+
+void check_schema(const Database& database) {
+  if (database.scalar("pragma application_id") != kApplicationId) {
+    fail("{} is not an xferprof trace: `xferprof run` or `xferprof import` makes one", database.label());
+  }
+  const int64_t format = database.scalar("pragma user_version");
+  if (format > kTraceFormat) {
+    fail("{} is from a later xferprof (trace format {}; this one reads up to {}): upgrade to read it",
+         database.label(), format, kTraceFormat);
+  }
+  // A view or a computed column in place of a private table would run a stranger's SQL as we read.
+  const int64_t impostors = database.scalar(
+      "select count(*) from sqlite_master m where substr(m.name, 1, 1) = '_' and (m.type = 'view' or "
+      "(m.type = 'table' and (m.rootpage = 0 or exists (select 1 from pragma_table_xinfo(m.name) where "
+      "hidden))))");
+  if (format < 1 || impostors != 0)
+    fail("{} is damaged: its tables are not those of a trace", database.label());
+}
+
+}  // namespace xferprof

@@ -1,0 +1,38 @@
+// The part of a trace that a reader was asked about: --from, --to, --range and --device.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/store/ids.h"
+
+namespace xferprof {
+
+class TraceReader;
+
+struct Selection {
+  std::vector<Interval> windows;  // sorted and disjoint; none means all of the time
+  DeviceId device{};              // none means every device
+
+  bool whole() const { return windows.empty() && device == DeviceId::none; }
+  bool has(DeviceId other) const { return device == DeviceId::none || device == other; }
+  // From the first window's start to the last one's end; without windows, wider than any trace.
+  Interval hull() const;
+  // Whether any of the interval is selected. An unknown end is open.
+  bool touches(Ns start_ns, Ns end_ns) const;
+  // The selected pieces of the interval.
+  std::vector<Interval> clip(Interval interval) const;
+};
+
+// The options as the user typed them; an empty one was not given.
+struct SelectionOptions {
+  std::string from;
+  std::string to;
+  std::string range;   // every region of this name
+  std::string device;  // an id, a PCI address or a name
+};
+
+// Throws Error if an option is malformed or matches nothing.
+Selection select(const TraceReader& trace, const SelectionOptions& options);
+
+}  // namespace xferprof

@@ -1,0 +1,81 @@
+-- The public views, described in docs/schema.md. Columns are only ever appended.
+-- schema.cpp expands @text(x) to a text's contents, @Code(x) to the name of a code in codes.h, and @common()
+-- to the columns that transfers and runs share.
+
+create view transfers as select
+  @common(), @TransferKind(o.kind) as kind, @Direction(o.direction) as direction, o.bytes,
+  o.buffer as buffer_id, o.offset_bytes, @text(o.bank) as bank, o.src_device as src_device_id,
+  o.src_buffer as src_buffer_id, @text(o.src_bank) as src_bank, o.sim_error_ns, o.implicit
+from _transfers o;
+
+create view runs as select
+  @common(), @text(o.kernel) as kernel, o.cu as cu_id,
+  (select @text(u.name) from _compute_units u where u.id = o.cu) as cu, @CuSource(o.cu_source) as cu_source,
+  o.sim_error_ns, @RunKind(o.kind) as kind
+from _runs o;
+
+create view calls as select
+  c.id, c.process as process_id, c.thread as thread_id,
+  (select @text(f.name) from _functions f where f.id = c.function) as name,
+  c.at_ns as start_ns, c.at_ns + c.end_dt as end_ns, c.count, c.result,
+  (select @text(s.file) from _sites s where s.id = c.site) as file,
+  (select s.line from _sites s where s.id = c.site) as line,
+  (select @text(s.function) from _sites s where s.id = c.site) as caller,
+  (select @CallRole(f.role) from _functions f where f.id = c.function) as role,
+  @Status(c.status) as status, c.buffer as buffer_id, c.bytes, @text(c.detail) as detail
+from _calls c;
+
+create view buffers as select
+  b.id, b.device as device_id, @text(b.name) as name, b.bytes, @text(b.bank) as bank,
+  @MemoryKind(b.memory_kind) as memory_kind, b.parent as parent_id, b.alloc_ns, b.free_ns, b.call as call_id,
+  b.parent_offset_bytes
+from _buffers b;
+
+create view run_args as select
+  a.run as run_id, p.arg_index, @text(p.name) as name, a.buffer as buffer_id, a.offset_bytes, a.bytes,
+  @Access(p.access) as access, @AccessSource(p.access_source) as access_source
+from _run_args a join _parameters p on p.id = a.parameter;
+
+create view dependencies as select
+  d.before as before_id, d.after as after_id, @DependencyKind(d.kind) as kind
+from _dependencies d;
+
+create view ranges as select
+  r.id, r.parent as parent_id, r.process as process_id, r.thread as thread_id, @text(r.name) as name,
+  r.at_ns as start_ns, r.at_ns + r.end_dt as end_ns
+from _ranges r;
+
+create view devices as select
+  d.id, @text(d.name) as name, @text(d.host) as host, @text(d.pci_address) as pci_address,
+  @DeviceMode(d.mode) as mode, d.shared_memory
+from _devices d;
+
+create view compute_units as select
+  u.id, u.device as device_id, @text(u.xclbin_uuid) as xclbin_uuid, @text(u.kernel) as kernel,
+  @text(u.name) as name, @text(u.protocol) as protocol
+from _compute_units u;
+
+create view xclbin_loads as select
+  l.device as device_id, @text(l.xclbin_uuid) as xclbin_uuid, @text(l.path) as path, l.start_ns, l.end_ns
+from _xclbin_loads l;
+
+create view processes as select
+  p.id, @text(p.host) as host, p.pid, p.rank, @text(p.command) as command, p.exit_status
+from _processes p;
+
+create view trace_info as select key, value from _info;
+
+create view diagnostics as select
+  @Severity(d.severity) as severity, d.kind, d.count, d.message
+from _diagnostics d;
+
+create view overlap as select
+  o.device as device_id, o.span_ns, o.transfer_ns, o.compute_ns, o.overlap_ns, o.exposed_ns, o.idle_ns,
+  o.hidden_fraction, o.hidden_fraction_min, o.hidden_fraction_max, o.overlap_efficiency,
+  @text(o.reason) as reason
+from _overlap o;
+
+create view idle_gaps as select
+  g.device as device_id, g.cu as cu_id, g.at_ns as start_ns, g.at_ns + g.end_dt as end_ns,
+  @IdleCause(g.cause) as cause, g.call as call_id
+from _idle_gaps g;

@@ -1,0 +1,83 @@
+#include <gtest/gtest.h>
+
+#include "core/common/error.h"
+#include "core/store/writer.h"
+#include "tests/unit/scratch_folder.h"
+
+namespace xferprof {
+namespace {
+
+// 100 uploads: number i lasts from 1000 i to 1000 i + 400. The last is unfinished.
+class Store : public testing::Test {
+ protected:
+  Store() {
+    TraceWriter writer(OutputFile(path_, Overwrite::no), "captured");
+    Transfer transfer;
+    transfer.device = writer.catalog().devices.add({{}, writer.catalog().intern("card")});
+    transfer.bank = writer.catalog().intern("DDR[0]");
+    transfer.api = Api::opencl;
+    for (int i = 0; i < 100; ++i) {
+      transfer.id = writer.new_event_id();
+      transfer.start_ns = 1000 * i;
+      transfer.queued_ns = 1000 * i - 7;
+      transfer.end_ns = i == 99 ? kUnknown : 1000 * i + 400;
+      transfer.status = i == 99 ? Status::unfinished : Status::ok;
+      transfer.bytes = i;
+      writer.add(transfer);
+    }
+    for (const Ns start_ns : {2000, 2500, 7000}) {
+      writer.add(Range{
+          writer.new_range_id(), {}, {}, {}, writer.catalog().intern("frame"), start_ns, start_ns + 1000});
+    }
+    writer.commit();
+  }
+
+  void tamper(const std::string& sql) { Database(path_, Database::Mode::write, path_).execute(sql); }
+
+  ScratchFolder folder_;
+  std::string path_ = folder_ / "trace.db";
+};
+
+TEST_F(Store, ViewsShowWhatWasWritten) {
+  const TraceReader trace(path_);
+  EXPECT_EQ(
+      trace.database().scalar("select sum(bytes) from transfers where bank = 'DDR[0]' and api = 'opencl' and "
+                              "end_ns - queued_ns = 407 and submit_ns is null and status = 'ok'"),
+      98 * 99 / 2);
+  EXPECT_EQ(trace.database().scalar("select start_ns from transfers where end_ns is null"), 99'000);
+  EXPECT_EQ(trace.find<Transfer>(EventId{32})->queued_ns, 30'993);
+  EXPECT_EQ(trace.duration_ns(), 99'000);
+}
+
+TEST_F(Store, SelectsByRegionAndWindow) {
+  const TraceReader trace(path_);
+  std::vector<int64_t> found;
+  for (const Transfer& row : trace.all<Transfer>(select(trace, {"2.4us", "", "frame", "card"}))) {
+    found.push_back(row.bytes);
+  }
+  EXPECT_EQ(found, (std::vector<int64_t>{3, 7}));
+  EXPECT_THROW(select(trace, {"", "", "other", ""}), Error);
+  EXPECT_THROW(select(trace, {"", "", "", "2"}), Error);
+  EXPECT_THROW(select(trace, {"2us", "1us", "", ""}), Error);
+}
+
+TEST_F(Store, RefusesALaterFormat) {
+  tamper("pragma user_version = 99");
+  EXPECT_THROW(TraceReader{path_}, Error);
+}
+
+TEST_F(Store, RefusesAViewInPlaceOfATable) {
+  tamper(
+      "drop table _texts; create view _texts as with recursive n(id, text) as "
+      "(select 1, 'x' union all select id + 1, 'x' from n) select * from n");
+  EXPECT_THROW(TraceReader{path_}, Error);
+}
+
+TEST(Codes, NamesIgnoreComments) {
+  EXPECT_EQ(name_of(CallRole::mpi), "mpi");
+  EXPECT_EQ(name_of(RunKind::spacing), "spacing");
+  EXPECT_EQ(code_count<RunKind>(), 3U);
+}
+
+}  // namespace
+}  // namespace xferprof
