@@ -1,0 +1,37 @@
+// The chain of work and waiting that decides how long the span is.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/store/ids.h"
+
+namespace xferprof {
+
+enum class PathKind : uint8_t {
+  upload,
+  compute,
+  download,
+  copy,    // between devices or banks, or a cache sync
+  host,    // the host's own code, up to the call named
+  call,    // inside a call to the runtime
+  latency  // from asking to starting, or from finishing to the host's waking
+};
+inline constexpr size_t kPathKinds = 7;
+const char* name_of(PathKind kind);
+
+struct PathSegment {
+  PathKind kind{};
+  EventId event{};  // the transfer, run or call
+  Ns start_ns = 0;
+  Ns end_ns = 0;
+};
+
+// In recorded time. The segments are in order and fill `span` exactly.
+struct CriticalPath {
+  Interval span;
+  std::vector<PathSegment> segments;
+  std::array<Ns, kPathKinds> total_ns{};  // by PathKind
+};
+
+}  // namespace xferprof

@@ -1,0 +1,43 @@
+// The repeating iteration of a host, and what limits it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/store/ids.h"
+
+namespace xferprof {
+
+enum class StageKind { upload, compute, download, host };
+const char* name_of(StageKind kind);
+
+struct LoopStage {
+  StageKind kind{};
+  DeviceId device{};  // none for the host
+  TextId kernel{};    // compute only
+  Ns busy_ns = 0;     // in a mean steady iteration
+  int lanes = 1;      // the CUs that its runs were allowed, or the host's threads
+  // The shortest period that this stage allows.
+  Ns bound_ns() const { return busy_ns / lanes; }
+};
+
+struct Loop {
+  int64_t iterations = 0;  // of all threads, warm-up included; at least 2
+  int threads = 1;
+  int64_t warm_up_iterations = 0;  // at the start, and clearly slower than the rest
+  Ns warm_up_ns = 0;
+  Interval steady;
+  Ns period_ns = 0;  // from one steady iteration to the next, of any thread
+  std::vector<LoopStage> stages;
+  size_t limiting_stage = 0;  // index of the stage with the largest bound
+  int in_flight = 1;          // iterations under way at once, typically; 1 is a serial loop
+  bool uneven = false;        // iterations move different numbers of bytes
+  bool blocking_transfers = false;
+  std::string feedback;  // how an iteration uses the result of an earlier one; empty if none is seen to
+  EventId call{};        // the first call of a steady iteration that asks for a transfer or a run
+
+  // The period of a perfect pipeline.
+  Ns perfect_period_ns() const { return stages[limiting_stage].bound_ns(); }
+};
+
+}  // namespace xferprof
