@@ -18,6 +18,12 @@ find_package(Threads REQUIRED)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core/journal)
+add_subdirectory(core/interpose)
+add_subdirectory(core/capture)
+add_subdirectory(xrt_hooks)
+add_subdirectory(opencl_hooks)
+add_subdirectory(mpi_hooks)
+include(cmake/CaptureLibrary.cmake)
 
 if(XFERPROF_TOOLS)
   include(cmake/Dependencies.cmake)

@@ -59,3 +59,17 @@ function(xferprof_embed target function)
     VERBATIM)
   target_sources(${target} PRIVATE ${output})
 endfunction()
+
+# xferprof_headers(TARGET name...)
+# Gives TARGET files or folders of header-only libraries, and nothing else of the folder that holds them: with a
+# cross compiler or a sysroot, the rest of /usr/include would be wrong.
+function(xferprof_headers target)
+  set(links ${PROJECT_BINARY_DIR}/headers)
+  file(MAKE_DIRECTORY ${links})
+  foreach(name IN LISTS ARGN)
+    string(MAKE_C_IDENTIFIER "XFERPROF_FOLDER_OF_${name}" folder)
+    find_path(${folder} ${name} PATHS /usr/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+    file(CREATE_LINK ${${folder}}/${name} ${links}/${name} SYMBOLIC)
+  endforeach()
+  target_include_directories(${target} SYSTEM PUBLIC ${links})
+endfunction()

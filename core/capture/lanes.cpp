@@ -1,0 +1,123 @@
+#include "core/capture/lanes.h"
+
+#include "core/capture/guarded.h"
+
+namespace xferprof::capture {
+namespace {
+
+// When the run that is `position` from the front of its lane got a CU, roughly.
+int64_t guess_start_ns(const Watch& watch, int position) {
+  const Lane& lane = *watch.lane;
+  const auto back = static_cast<uint64_t>(std::clamp<int>(lane.cus - position, 1, lane.ends_ns.size()));
+  return lane.ends < back ? watch.submit_ns
+                          : std::max(watch.submit_ns, lane.ends_ns[(lane.ends - back) % lane.ends_ns.size()]);
+}
+
+// The driver writes the state first, and the stamps right after.
+[[gnu::no_sanitize("thread")]] DriverTimes read_driver_stamps(const Watch& watch, int64_t seen_ns) {
+  constexpr int64_t kPatienceNs = 20'000;
+  constexpr unsigned kRunning = 3;
+  constexpr unsigned kSlots = 12;
+  const volatile uint64_t* stamps = watch.driver_stamps;
+  const unsigned final_state = std::min(watch.ert_state(), kSlots - 1);
+  while (stamps[final_state] == 0 && now_ns() < seen_ns + kPatienceNs) continue;
+  return {at(seen_ns, watch.op.load()), static_cast<int64_t>(stamps[kRunning]),
+          static_cast<int64_t>(stamps[final_state])};
+}
+
+}  // namespace
+
+void Released::add(std::shared_ptr<void> keep) {
+  if (first_ == nullptr) {
+    first_ = std::move(keep);
+  } else {
+    guarded([&] { others_.push_back(std::move(keep)); });
+  }
+}
+
+Lane& Lanes::lane_for(DeviceInfo* device, const CuMask& mask) {
+  for (Lane& lane : lanes_)
+    if (lane.device == device && lane.mask == mask) return lane;
+  const int cus = __builtin_popcountll(mask[0]) + __builtin_popcountll(mask[1]);
+  return lanes_.emplace_back(Lane{device, mask, std::max(cus, 1)});
+}
+
+void Lanes::list(Watch& watch, std::shared_ptr<void> keep) {
+  Lane& lane = *watch.lane;
+  watch.keep = std::move(keep);
+  watch.earlier = lane.last;
+  watch.later = nullptr;
+  (lane.last != nullptr ? lane.last->later : lane.first) = &watch;
+  lane.last = &watch;
+  watch.state.store(Watch::State::listed, std::memory_order_release);
+  listed.store(listed.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+void Lanes::unlist(Watch& watch, Released& released) {
+  if (watch.state.load(std::memory_order_relaxed) != Watch::State::listed) return;
+  (watch.earlier != nullptr ? watch.earlier->later : watch.lane->first) = watch.later;
+  (watch.later != nullptr ? watch.later->earlier : watch.lane->last) = watch.earlier;
+  listed.store(listed.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
+  released.add(std::move(watch.keep));
+  watch.state.store(Watch::State::armed, std::memory_order_release);
+}
+
+void Lanes::settle(Watch& watch, int64_t seen_ns, bool attended, Released& released) {
+  Lane& lane = *watch.lane;
+  attended = attended && !lane.is_emulated();  // there, a wait only sleeps
+  const int64_t last_busy_ns =
+      attended ? std::max(watch.last_busy_ns, seen_ns - kWakeNs) : watch.last_busy_ns;
+  lane.schedule.learn(std::max<int64_t>(0, last_busy_ns - guess_start_ns(watch, 0)), attended);
+  lane.ends_ns[lane.ends++ % lane.ends_ns.size()] = (last_busy_ns + seen_ns) / 2;
+  if (Writer* writer = watch.generation == generation() ? thread_writer() : nullptr) {
+    if (watch.driver_stamps != nullptr) writer->write(read_driver_stamps(watch, seen_ns));
+    const bool failed = watch.ert_state() > Watch::kCompleted;
+    writer->write(Done{at(seen_ns, watch.op.load(), failed ? Done::kFailed : 0), last_busy_ns});
+  }
+  unlist(watch, released);
+  watch.state.store(Watch::State::idle, std::memory_order_release);
+}
+
+bool Lanes::sweep(Lane& lane, int64_t now_ns, bool attended, Released& released) {
+  // Beyond the first few that are busy, CUs that have drifted apart may hide an end. It is then found late,
+  // and recorded as a bound.
+  int patience = lane.cus == 1 ? 2 : 8 + 4 * lane.cus;
+  Watch* ended[64];
+  size_t count = 0;
+  bool any = false;
+  const auto settle_ended = [&] {
+    const int64_t seen_ns = journal::now_ns();
+    for (size_t i = 0; i < count; ++i) settle(*ended[i], seen_ns, attended, released);
+    count = 0;
+    any = true;
+  };
+  for (Watch* watch = lane.first; watch != nullptr && patience > 0;) {
+    Watch& current = *std::exchange(watch, watch->later);
+    if (current.has_ended()) {
+      ended[count++] = &current;
+      if (count == std::size(ended)) settle_ended();
+    } else {
+      current.last_busy_ns = std::max(current.last_busy_ns, now_ns);
+      --patience;
+    }
+  }
+  if (count != 0) settle_ended();
+  return any;
+}
+
+int64_t Lanes::next_poll_ns(const Lane& lane, int64_t now_ns) const {
+  const bool emulated = lane.is_emulated();
+  int64_t next_ns = kNever;
+  if (lane.waiters_for_any != 0 && !emulated) return next_ns;
+  int position = 0;
+  for (const Watch* watch = lane.first; watch != nullptr && position < lane.cus;
+       watch = watch->later, ++position)
+    if (watch->waiters == 0 || emulated)
+      next_ns = std::min(next_ns, lane.schedule.next_poll_ns(guess_start_ns(*watch, position), now_ns));
+  // With several CUs, one may be working through its queue while the host waits for the others.
+  if (next_ns == kNever && lane.cus > 1 && position == lane.cus && lane.last->waiters == 0)
+    next_ns = lane.schedule.next_poll_ns(guess_start_ns(*lane.last, lane.cus - 1), now_ns);
+  return next_ns;
+}
+
+}  // namespace xferprof::capture

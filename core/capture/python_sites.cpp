@@ -1,0 +1,179 @@
+#include "core/capture/python_sites.h"
+
+#include <map>
+#include <unordered_map>
+
+#include "core/capture/guarded.h"
+#include "core/capture/locks.h"
+#include "core/capture/names.h"
+#include "core/interpose/hook.h"
+
+namespace xferprof::capture {
+namespace {
+
+struct PyObject;
+
+// Only functions that every CPython from 3.6 on has, and no structure's layout, so that one build serves all.
+struct Interpreter {
+  int (*is_initialised)();
+  void* (*own_thread_state)();
+  void* (*running_thread_state)();
+  PyObject* (*current_frame)();
+  int (*line_of)(PyObject*);
+  PyObject* (*attribute)(PyObject*, PyObject*);
+  PyObject* (*dictionary_item)(PyObject*, const char*);
+  PyObject* (*make_string)(const char*);
+  const char* (*utf8)(PyObject*);
+  void (*retain)(PyObject*);
+  void (*release)(PyObject*);
+  void (*save_error)(PyObject**, PyObject**, PyObject**);
+  void (*restore_error)(PyObject*, PyObject*, PyObject*);
+  void (*clear_error)();
+} python;
+
+class Reference {
+ public:
+  explicit Reference(PyObject* object) : object_(object) {}
+  Reference(const Reference&) = delete;
+  Reference& operator=(const Reference&) = delete;
+  ~Reference() { python.release(object_); }
+
+  PyObject* get() const { return object_; }
+  void reset(PyObject* object) { python.release(std::exchange(object_, object)); }
+
+ private:
+  PyObject* object_;
+};
+
+enum class Owner : uint8_t { user, library, pynq };
+
+struct Code {
+  Owner owner;
+  Text file;
+  Text function;
+  std::map<std::pair<int, bool>, Site> sites;  // by line, and whether through PYNQ
+};
+
+std::string_view string_of(PyObject* object) {
+  const char* text = object != nullptr ? python.utf8(object) : nullptr;
+  if (text == nullptr) python.clear_error();
+  return text != nullptr ? text : "";
+}
+
+PyObject* attribute_of(PyObject* object, const char* name) {
+  return python.attribute(object, Reference(python.make_string(name)).get());
+}
+
+Code describe_code(PyObject* frame, PyObject* code) {
+  const Reference globals(attribute_of(frame, "f_globals"));
+  std::string_view package =
+      string_of(globals.get() != nullptr ? python.dictionary_item(globals.get(), "__name__") : nullptr);
+  package = package.substr(0, package.find('.'));
+  if (package == "pynq") return {Owner::pynq};
+  for (const char* library : {"pyopencl", "pytools", "numpy", "ctypes", "contextlib", "importlib", "weakref",
+                              "mpi4py", "xferprof", "xferprof_pynq_hooks"})
+    if (package == library) return {Owner::library};
+  const Reference file(attribute_of(code, "co_filename"));
+  // PyOpenCL compiles a function for each kernel.
+  if (string_of(file.get()).rfind("<pyopencl", 0) == 0 || package.rfind("<generated", 0) == 0)
+    return {Owner::library};
+  return {Owner::user, intern(string_of(file.get())),
+          intern(string_of(Reference(attribute_of(code, "co_name")).get()))};
+}
+
+// No Python runs while objects_lock is held: it could collect garbage, and so reach a hook.
+Code& known_code(PyObject* frame, PyObject* code) {
+  auto& known = immortal<std::unordered_map<PyObject*, Code>>();
+  {
+    const Locked locked(objects_lock);
+    if (const auto found = known.find(code); found != known.end()) return found->second;
+  }
+  Code described = describe_code(frame, code);
+  python.retain(code);  // so that its address stays its own
+  const Locked locked(objects_lock);
+  return known.try_emplace(code, std::move(described)).first->second;
+}
+
+Site walk_frames() {
+  static PyObject* const code_name = python.make_string("f_code");
+  static PyObject* const back_name = python.make_string("f_back");
+  bool through_pynq = false;
+  Reference frame(python.current_frame());
+  python.retain(frame.get());
+  for (; frame.get() != nullptr; frame.reset(python.attribute(frame.get(), back_name))) {
+    const Reference code_object(python.attribute(frame.get(), code_name));
+    if (code_object.get() == nullptr) break;  // the frame is None
+    Code& code = known_code(frame.get(), code_object.get());
+    through_pynq = through_pynq || code.owner == Owner::pynq;
+    if (code.owner != Owner::user) continue;
+    const int line = python.line_of(frame.get());
+    const Locked locked(objects_lock);
+    Site& site = code.sites[{line, through_pynq}];
+    if (site == Site::none)
+      site = add_name(SourceSite{at(0, 0, through_pynq ? SourceSite::kThroughPynq : 0), code.file,
+                                 code.function, static_cast<uint32_t>(line)});
+    return site;
+  }
+  return Site::none;
+}
+
+// The thread holds the interpreter's lock.
+Site current_site() {
+  Site site = Site::none;
+  PyObject* error[3];
+  python.save_error(&error[0], &error[1], &error[2]);
+  guarded([&] { site = walk_frames(); });
+  python.restore_error(error[0], error[1], error[2]);
+  return site;
+}
+
+// ctypes and its like let go of the interpreter's lock just before they call. Taking it again could mean
+// waiting for milliseconds, so the line is noted now.
+void* save_thread() {
+  if (python_is_present && recorder.session.load(std::memory_order_relaxed) != nullptr)
+    this_thread.python_site = current_site();
+  return interpose::real<save_thread>()();
+}
+XFERPROF_HOOK_FOR(python_bridges, save_thread, "PyEval_SaveThread");
+
+void restore_thread(void* state) {
+  this_thread.python_site = Site::none;
+  interpose::real<restore_thread>()(state);
+}
+XFERPROF_HOOK_FOR(python_bridges, restore_thread, "PyEval_RestoreThread");
+
+template <class Pointer>
+bool resolve(Pointer& pointer, const char* symbol) {
+  return (pointer = reinterpret_cast<Pointer>(interpose::find_symbol(symbol))) != nullptr;
+}
+
+}  // namespace
+
+void look_for_python() {
+  if (python_is_present) return;
+  Interpreter found{};
+  const bool complete =
+      resolve(found.is_initialised, "Py_IsInitialized") &&
+      resolve(found.own_thread_state, "PyGILState_GetThisThreadState") &&
+      (resolve(found.running_thread_state, "PyThreadState_GetUnchecked") ||
+       resolve(found.running_thread_state, "_PyThreadState_UncheckedGet")) &&
+      resolve(found.current_frame, "PyEval_GetFrame") && resolve(found.line_of, "PyFrame_GetLineNumber") &&
+      resolve(found.attribute, "PyObject_GetAttr") &&
+      resolve(found.dictionary_item, "PyDict_GetItemString") &&
+      resolve(found.make_string, "PyUnicode_InternFromString") && resolve(found.utf8, "PyUnicode_AsUTF8") &&
+      resolve(found.retain, "Py_IncRef") && resolve(found.release, "Py_DecRef") &&
+      resolve(found.save_error, "PyErr_Fetch") && resolve(found.restore_error, "PyErr_Restore") &&
+      resolve(found.clear_error, "PyErr_Clear");
+  const Locked locked(objects_lock);
+  if (!complete || python_is_present) return;
+  python = found;
+  python_is_present = true;
+}
+
+Site python_site() {
+  if (python.is_initialised() == 0) return Site::none;
+  void* own = python.own_thread_state();
+  return own != nullptr && own == python.running_thread_state() ? current_site() : this_thread.python_site;
+}
+
+}  // namespace xferprof::capture

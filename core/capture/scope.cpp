@@ -1,0 +1,21 @@
+#include "core/capture/scope.h"
+
+namespace xferprof::capture {
+
+int64_t record_burst(const Scope& scope, Function& function, int64_t start_ns) {
+  // A longer pause is the host's own work. Python on a small board needs tens of microseconds for a
+  // statement.
+  constexpr int64_t kLongestPauseNs = 200'000;
+  const int64_t end_ns = now_ns();
+  auto* burst = scope.writer().last<Burst>();
+  if (burst != nullptr && burst->head.id == function.id() && start_ns - burst->end_ns <= kLongestPauseNs &&
+      burst->count < UINT32_MAX) {
+    burst->end_ns = end_ns;
+    ++burst->count;
+  } else {
+    scope.writer().write(Burst{at(start_ns, function.id()), scope.caller().site, 1, end_ns});
+  }
+  return end_ns;
+}
+
+}  // namespace xferprof::capture

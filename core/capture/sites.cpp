@@ -1,0 +1,175 @@
+#include "core/capture/sites.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <climits>
+#include <map>
+
+#include "core/capture/guarded.h"
+#include "core/capture/locks.h"
+#include "core/capture/names.h"
+#include "core/interpose/elf_object.h"
+
+namespace xferprof::capture {
+namespace {
+
+// Enough for XRT's and OpenCL's header wrappers when nothing is inlined.
+constexpr int kDepth = 8;
+// Wrappers have small frames. The bound keeps a guess at a frame of changing size within the stack.
+constexpr ptrdiff_t kLargestFrameBytes = 1024;
+constexpr size_t kBuckets = 4096;
+constexpr size_t kMostNodes = 65536;
+
+// One return address in a chain. Nodes are never freed, so readers need no lock.
+struct Node {
+  const void* address;
+  const Node* inner;
+  const Node* next_in_bucket;
+  Caller caller;
+  // One more than the distance from Origin::stack to the next return address; 0 ends the chain.
+  mutable std::atomic<uint32_t> outer_offset_bytes;
+};
+
+std::atomic<const Node*> buckets[kBuckets];
+size_t node_count = 0;
+
+std::atomic<const Node*>& bucket_of(const Node* inner, const void* address) {
+  const auto mixed =
+      static_cast<uint32_t>(reinterpret_cast<uintptr_t>(address) ^ reinterpret_cast<uintptr_t>(inner));
+  return buckets[(mixed * 0x9e3779b1U) >> 20];
+}
+
+const Node* find_node(const Node* inner, const void* address) {
+  const Node* node = bucket_of(inner, address).load(std::memory_order_acquire);
+  while (node != nullptr && (node->address != address || node->inner != inner)) node = node->next_in_bucket;
+  return node;
+}
+
+// It reads other functions' frames.
+[[gnu::no_sanitize("address", "thread")]] const void* word_at(const char* place) {
+  return *reinterpret_cast<const void* const*>(place);
+}
+
+struct Frame {
+  const void* address;
+  const char* stack;
+  uint32_t outer_offset_bytes;
+  uint32_t module;
+  uintptr_t linked_address;
+  bool in_capture;
+  bool in_opencl_on_xrt;
+  bool in_system_library;
+};
+
+struct Frames {
+  Frame at[kDepth];
+  int count;
+};
+
+Frames unwind_from(Origin origin) {
+  Frames frames{{{origin.return_address, origin.stack}}, 0};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* data) {
+        auto& found = *static_cast<Frames*>(data);
+#ifdef __arm__
+        const auto* address = reinterpret_cast<const void*>(_Unwind_GetGR(context, 15));
+        const auto* stack = reinterpret_cast<const char*>(_Unwind_GetGR(context, 13));
+#else
+        const auto* address = reinterpret_cast<const void*>(_Unwind_GetIP(context));
+        const auto* stack = reinterpret_cast<const char*>(_Unwind_GetCFA(context));
+#endif
+        if (found.count > 0 || address == found.at[0].address) found.at[found.count++] = {address, stack};
+        return found.count < kDepth ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &frames);
+  frames.count = std::max(frames.count, 1);
+  for (int i = 0; i + 1 < frames.count; ++i) {
+    Frame& frame = frames.at[i];
+    const Frame& outer = frames.at[i + 1];
+    if (frame.stack < origin.stack || outer.stack - frame.stack > kLargestFrameBytes) break;
+    for (const char* place = outer.stack; place > frame.stack && frame.outer_offset_bytes == 0;) {
+      place -= sizeof(void*);
+      if (word_at(place) == outer.address) frame.outer_offset_bytes = place - origin.stack + 1;
+    }
+  }
+  return frames;
+}
+
+uint32_t module_id(const std::string& loaded_as) {
+  const char* link = loaded_as.empty() ? "/proc/self/exe" : loaded_as.c_str();
+  char path[PATH_MAX];
+  struct stat file {};
+  if (realpath(link, path) == nullptr || stat(link, &file) != 0) snprintf(path, sizeof path, "%s", link);
+  const int64_t changed_ns = int64_t{file.st_mtim.tv_sec} * 1'000'000'000 + file.st_mtim.tv_nsec;
+  const Locked locked(objects_lock);
+  uint32_t& id = immortal<std::map<std::pair<std::string, int64_t>, uint32_t>>()[{path, changed_ns}];
+  if (id == 0) id = add_name(Module{{}, file.st_size, changed_ns}, path);
+  return id;
+}
+
+void locate(Frame& frame) {
+  std::string path;
+  bool found = false;
+  interpose::for_each_object([&](const interpose::ElfObject& object) {
+    if (!object.contains(frame.address)) return false;
+    path = object.path();
+    frame.linked_address = reinterpret_cast<uintptr_t>(frame.address) - object.load_bias();
+    frame.in_capture = object.contains(buckets);
+    frame.in_opencl_on_xrt = object.is_named({"libxrt++", "libxilinxopencl"});
+    frame.in_system_library = object.is_xrt() || object.is_named({"libc.", "libc-", "libpthread", "libffi"});
+    return found = true;
+  });
+  if (found) frame.module = module_id(path);
+}
+
+Caller learn_chain(Origin origin) {
+  Frames frames = unwind_from(origin);
+  const Node* inner = nullptr;
+  bool outside_capture = false;
+  for (int i = 0; i < frames.count; ++i) {
+    Frame& frame = frames.at[i];
+    locate(frame);
+    if (frame.in_system_library) frame.outer_offset_bytes = 0;
+    const Locked locked(objects_lock);
+    const Node* node = find_node(inner, frame.address);
+    if (node == nullptr) {
+      if (node_count++ >= kMostNodes) {
+        if (inner != nullptr) inner->outer_offset_bytes = 0;
+        break;
+      }
+      const Site inner_site = inner != nullptr ? inner->caller.site : Site::none;
+      const Caller caller{add_name(CodeSite{{}, inner_site, frame.module, frame.linked_address}),
+                          outside_capture ? inner->caller.is_opencl_on_xrt : frame.in_opencl_on_xrt};
+      auto& bucket = bucket_of(inner, frame.address);
+      bucket = node = new Node{frame.address, inner, bucket, caller, {frame.outer_offset_bytes}};
+    } else if (node->outer_offset_bytes != frame.outer_offset_bytes) {
+      node->outer_offset_bytes = 0;  // the frame's size varies
+    }
+    inner = node;
+    outside_capture = outside_capture || !frame.in_capture;
+    if (node->outer_offset_bytes == 0) break;
+  }
+  return inner != nullptr ? inner->caller : Caller{};
+}
+
+}  // namespace
+
+Caller find_caller(Origin origin) {
+  for (const Node* node = find_node(nullptr, origin.return_address); node != nullptr;) {
+    const uint32_t offset_bytes = node->outer_offset_bytes.load(std::memory_order_relaxed);
+    if (offset_bytes == 0) return node->caller;
+    node = find_node(node, word_at(origin.stack + offset_bytes - 1));
+  }
+  Caller caller;
+  guarded([&] { caller = learn_chain(origin); });
+  return caller;
+}
+
+void forget_sites() {
+  const Locked locked(objects_lock);
+  for (auto& bucket : buckets) bucket = nullptr;
+}
+
+}  // namespace xferprof::capture

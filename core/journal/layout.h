@@ -1,0 +1,77 @@
+// The files of a journal. Its folder holds:
+//   session         one Session, shared by every process of the recording
+//   TOKEN.names     a process's names; TOKEN is the time at which it began to record, and its pid
+//   TOKEN.N.events  what its threads did
+//   UUID.xclbin     an xclbin without its bitstream
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+namespace xferprof::journal {
+
+inline constexpr uint32_t kVersion = 1;
+inline constexpr uint64_t kSessionMagic = 0x31'73'73'65'73'70'66'78;  // "xfpsess1"
+inline constexpr uint64_t kStreamMagic = 0x31'6d'72'74'73'70'66'78;   // "xfpstrm1"
+// Names the journal's folder to the capture library.
+inline constexpr char kFolderVariable[] = "XFERPROF_JOURNAL";
+inline constexpr int64_t kNever = INT64_MAX;
+
+// Why a recording ended before its program did, if not for an errno.
+inline constexpr int32_t kStoppedAtSizeLimit = -1;
+
+struct alignas(8) Session {
+  uint64_t magic;
+  uint32_t version;
+  uint32_t hash_transfers;
+  uint64_t id;         // random; the finished trace repeats it
+  int64_t begin_ns;    // calls are recorded from here, the trace's time 0
+  int64_t epoch_ns;    // Unix time at begin_ns
+  uint64_t max_bytes;  // 0 for no limit
+  std::atomic<int64_t> end_ns;
+  std::atomic<uint64_t> used_bytes;
+  std::atomic<uint64_t> lost_calls;
+  std::atomic<int32_t> stop_cause;       // an errno or kStoppedAtSizeLimit, if the recording was cut short
+  std::atomic<uint32_t> processes;       // that loaded the capture library
+  std::atomic<uint32_t> runtime_loaded;  // by any of them
+  int32_t recorder_pid;                  // the process that will build the trace
+  uint64_t recorder_start_ticks;
+  int32_t program_pid;
+  int32_t exit_status;  // of the program; -1 until known
+  uint32_t replace_output;
+  uint32_t driver_timestamps;
+  char boot_id[40];
+  char host[72];
+  char obstacle[256];  // what is known at launch to prevent capture
+  char working_folder[1024];
+  char command[2048];
+
+  // Ends the whole recording at `now_ns`: with one thread's records missing, later figures would be wrong.
+  void cut_short(int32_t cause, int64_t now_ns);
+  // Counts towards max_bytes, and cuts the recording short beyond it.
+  void spend(uint64_t bytes);
+};
+static_assert(sizeof(Session) == 3552 && std::atomic<int64_t>::is_always_lock_free);
+
+// A stream of records. Its file is this header, a ring that is mapped, and the log. The writer moves a full
+// ring to the log's end, so the records are the log's first `logged_bytes` and then the ring's start.
+struct alignas(8) StreamHeader {
+  uint64_t magic;
+  uint32_t version;
+  uint32_t log_offset_bytes;
+  std::atomic<uint64_t> logged_bytes;
+  std::atomic<uint64_t> written_bytes;  // stored last: a record counts once this covers it
+};
+static_assert(sizeof(StreamHeader) == 32);
+
+// Maps the session of a journal, for good. Returns null and sets errno on failure.
+Session* map_session(const std::string& folder);
+// Puts private, zeroed memory in a mapping's place: its file is let go, and late writers do no harm.
+void detach_mapping(void* address, size_t bytes);
+
+std::string xclbin_file_name(const uint8_t (&uuid)[16]);
+// When a process began, which tells it from others of that pid; 0 if it is gone or a zombie.
+uint64_t process_start_ticks(int pid);
+
+}  // namespace xferprof::journal

@@ -1,0 +1,121 @@
+#include "core/journal/reader.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "core/journal/files.h"
+
+namespace xferprof::journal {
+namespace {
+
+constexpr size_t kBufferBytes = size_t{4} * kMaxRecordBytes;
+// A pipe in a file's place must not hang the reader.
+constexpr int kReadFlags = O_RDONLY | O_NONBLOCK;
+
+[[noreturn]] void fail_on(const std::string& path) {
+  throw std::runtime_error("cannot read " + path + ": " + std::strerror(errno));
+}
+
+bool ends_with(std::string_view name, std::string_view suffix) {
+  return name.size() > suffix.size() && name.substr(name.size() - suffix.size()) == suffix;
+}
+
+}  // namespace
+
+StreamReader::StreamReader(std::string path) : path_(std::move(path)) {
+  const File file(path_.c_str(), kReadFlags);
+  if (!file) fail_on(path_);
+  StreamHeader header{};
+  // A writer that was killed while it made the file has left zeros, or less.
+  if (!file.read_at(&header, sizeof header, 0) || header.magic == 0) return;
+  damaged_ = header.magic != kStreamMagic || header.version != kVersion;
+  if (damaged_) return;
+  log_offset_bytes_ = header.log_offset_bytes;
+  total_bytes_ = header.written_bytes;
+}
+
+// Appends to the buffer from the log or, beyond its end, from the ring.
+bool StreamReader::fill(size_t wanted_bytes) {
+  while (filled_bytes_ - position_bytes_ < wanted_bytes) {
+    if (fetched_bytes_ == total_bytes_) return false;
+    buffer_.resize((std::min<uint64_t>(kBufferBytes, total_bytes_) + 7) / 8);
+    char* data = reinterpret_cast<char*>(buffer_.data());
+    std::memmove(data, data + position_bytes_, filled_bytes_ -= position_bytes_);
+    position_bytes_ = 0;
+
+    const File file(path_.c_str(), kReadFlags);
+    struct stat status {};
+    StreamHeader before{};
+    StreamHeader after{};
+    if (!file || fstat(file.descriptor(), &status) != 0 || !file.read_at(&before, sizeof before, 0))
+      fail_on(path_);
+    const uint64_t logged_bytes = before.logged_bytes;
+    const bool in_log = fetched_bytes_ < logged_bytes;
+    const uint64_t offset_bytes =
+        in_log ? log_offset_bytes_ + fetched_bytes_ : sizeof(StreamHeader) + fetched_bytes_ - logged_bytes;
+    const uint64_t limit_bytes = std::min<uint64_t>(status.st_size, in_log ? UINT64_MAX : log_offset_bytes_);
+    if (offset_bytes >= limit_bytes) return false;
+    const size_t bytes =
+        std::min<uint64_t>({buffer_.size() * 8 - filled_bytes_, limit_bytes - offset_bytes,
+                            (in_log ? std::min(logged_bytes, total_bytes_) : total_bytes_) - fetched_bytes_});
+    if (!file.read_at(data + filled_bytes_, bytes, offset_bytes) || !file.read_at(&after, sizeof after, 0))
+      fail_on(path_);
+    if (!in_log && after.logged_bytes != logged_bytes) continue;  // the ring was emptied under us
+    filled_bytes_ += bytes;
+    fetched_bytes_ += bytes;
+  }
+  return true;
+}
+
+const Head* StreamReader::next() {
+  const auto head = [this] { return reinterpret_cast<const Head*>(buffer_.data() + position_bytes_ / 8); };
+  if (!damaged_ && fill(sizeof(Head))) {
+    const size_t bytes = head()->words * size_t{8};
+    if (head()->type != Type::none && bytes >= sizeof(Head) && bytes <= kMaxRecordBytes && fill(bytes)) {
+      const Head* record = head();
+      position_bytes_ += bytes;
+      return record;
+    }
+  }
+  damaged_ = damaged_ || position_bytes_ != filled_bytes_ || fetched_bytes_ != total_bytes_;
+  buffer_ = std::vector<uint64_t>();
+  return nullptr;
+}
+
+std::unique_ptr<Session> read_session(const std::string& folder) {
+  const std::string path = folder + "/session";
+  const File file(path.c_str(), kReadFlags);
+  if (!file) fail_on(path);
+  auto session = std::make_unique<Session>();
+  if (!file.read_at(session.get(), sizeof(Session), 0) || session->magic != kSessionMagic)
+    throw std::runtime_error(path + " is damaged, or is not part of a journal");
+  if (session->version != kVersion)
+    throw std::runtime_error(folder + " has journal format " + std::to_string(session->version) +
+                             ", from a later xferprof: upgrade to read it");
+  return session;
+}
+
+std::vector<ProcessFiles> list_processes(const std::string& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(folder.c_str()), closedir);
+  if (!directory) fail_on(folder);
+  std::map<std::string, ProcessFiles> by_token;
+  while (const dirent* entry = readdir(directory.get())) {
+    const std::string name = entry->d_name;
+    const std::string token = name.substr(0, name.find('.'));
+    if (ends_with(name, ".names")) by_token[token].names = folder + "/" + name;
+    if (ends_with(name, ".events")) by_token[token].events.push_back(folder + "/" + name);
+  }
+  std::vector<ProcessFiles> processes;
+  for (auto& [token, files] : by_token) {
+    std::sort(files.events.begin(), files.events.end());
+    processes.push_back(std::move(files));
+  }
+  return processes;
+}
+
+}  // namespace xferprof::journal

@@ -1,0 +1,71 @@
+// Reads a journal, which may be damaged or still growing. Failures are std::runtime_error.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/journal/layout.h"
+#include "core/journal/records.h"
+
+namespace xferprof::journal {
+
+// The record as its type; null if it is too short for it.
+template <class Record>
+const Record* record_as(const Head& head) {
+  return head.words * size_t{8} >= sizeof(Record) ? reinterpret_cast<const Record*>(&head) : nullptr;
+}
+
+template <class Record>
+std::string_view tail_of(const Record& record) {
+  return {reinterpret_cast<const char*>(&record + 1), record.head.words * size_t{8} - sizeof(Record)};
+}
+
+template <size_t kBytes>
+std::string_view text_of(const char (&field)[kBytes]) {
+  return {field, strnlen(field, kBytes)};
+}
+
+template <class Record>
+std::string_view text_of(const Record& record) {
+  const std::string_view tail = tail_of(record);
+  return tail.substr(0, tail.find('\0'));
+}
+
+// The records that a stream held when it was opened. No descriptor stays open, as there may be thousands.
+class StreamReader {
+ public:
+  explicit StreamReader(std::string path);
+
+  // Valid until the next call; null after the last whole record.
+  const Head* next();
+  // Whether it ended early, at something that is no record.
+  bool damaged() const { return damaged_; }
+  uint64_t total_bytes() const { return total_bytes_; }
+
+ private:
+  bool fill(size_t wanted_bytes);
+
+  std::string path_;
+  std::vector<uint64_t> buffer_;
+  size_t position_bytes_ = 0;  // in buffer_
+  size_t filled_bytes_ = 0;
+  uint64_t fetched_bytes_ = 0;  // of the stream
+  uint64_t total_bytes_ = 0;
+  uint64_t log_offset_bytes_ = 0;
+  bool damaged_ = false;
+};
+
+struct ProcessFiles {
+  std::string names;
+  std::vector<std::string> events;
+};
+
+// A copy of the session.
+std::unique_ptr<Session> read_session(const std::string& folder);
+// In the order in which they began to record.
+std::vector<ProcessFiles> list_processes(const std::string& folder);
+
+}  // namespace xferprof::journal

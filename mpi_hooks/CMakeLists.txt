@@ -1,0 +1,1 @@
+xferprof_library(mpi_hooks USES capture)

@@ -1,0 +1,2 @@
+xferprof_library(opencl_hooks USES capture)
+xferprof_headers(xferprof_opencl_hooks CL)

@@ -1,0 +1,1 @@
+xferprof_library(xrt_hooks USES capture)
