@@ -181,7 +181,8 @@ Cursor<Row> TraceReader::rows(const Selection& selection, Order order) const {
                        hull.start_ns);
   }
   const char* start = kHasSpan<Row> ? "at_ns, " : std::is_same_v<Row, Buffer> ? "alloc_ns, " : "";
-  sql += fmt::format(" order by {}{}", order == Order::by_start ? start : "", kKey<Row>);
+  if (kIsOperation<Row> && order == Order::by_sim_start) start = "sim_start_ns, ";
+  sql += fmt::format(" order by {}{}", order == Order::stored ? "" : start, kKey<Row>);
   return {Statement(database_, sql), selection};
 }
 

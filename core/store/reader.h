@@ -11,7 +11,8 @@
 namespace xferprof {
 
 // `stored` is by id; for run arguments by run, and for dependencies by their later event.
-enum class Order { stored, by_start };
+// `by_sim_start` is for transfers and runs.
+enum class Order { stored, by_start, by_sim_start };
 
 // The rows of one table, one at a time. Row is any struct of rows.h.
 template <class Row>

@@ -1,0 +1,40 @@
+// xferprof export: writes a trace for another tool.
+#include "viewer_export/export.h"
+
+#include "cli/trace_options.h"
+#include "core/recording/open_trace.h"
+
+namespace xferprof {
+namespace {
+
+class ExportVerb : public Verb {
+ public:
+  void declare(Options& options) override {
+    options.required("TRACE", "FILE", trace_, "The trace");
+    options.choice("--format", {"perfetto", "chrome", "vcd", "csv"}, export_.format, "What to write");
+    options.required("-o,--output", "PATH", output_, "The file to write; for csv, a folder");
+    options.choice("--time", {"auto", "wall", "simulated", "projected"}, export_.time,
+                   "The time axis, for a trace of hardware emulation");
+    declare_selection(options, selection_);
+    force_.declare(options);
+  }
+
+  int run() override {
+    export_trace(open_trace(trace_), selection_, export_, output_, force_.overwrite());
+    return 0;
+  }
+
+ private:
+  std::string trace_;
+  std::string output_;
+  ExportOptions export_;
+  SelectionOptions selection_;
+  ForceOption force_;
+};
+
+const bool export_registered =
+    register_verb<ExportVerb>(50, "export", "Write a trace for Perfetto, Chrome, GTKWave or a spreadsheet",
+                              "xferprof export trace.db --format perfetto -o trace.pftrace");
+
+}  // namespace
+}  // namespace xferprof

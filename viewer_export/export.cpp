@@ -1,0 +1,50 @@
+#include "viewer_export/export.h"
+
+#include "viewer_export/exports/writers.h"
+#include "viewer_export/timeline/output_stream.h"
+
+namespace xferprof {
+namespace {
+
+timeline::Clock export_clock(const TraceReader& trace, const ExportOptions& options) {
+  using timeline::Clock;
+  if (options.time == "projected") return Clock::wall;
+  const bool simulated = has_times(trace, Clock::simulated);
+  const bool simulated_only = simulated && !has_times(trace, Clock::wall);
+  if (options.time == "auto") {
+    return simulated_only || (simulated && options.format == "vcd") ? Clock::simulated : Clock::wall;
+  }
+  if (options.time == "simulated") {
+    if (!simulated) fail("the trace has no simulated times: only hardware emulation gives them");
+    return Clock::simulated;
+  }
+  if (options.time != "wall") fail("unknown time '{}': use wall, simulated or projected", options.time);
+  if (simulated_only) fail("the trace has simulated times only: leave out --time wall");
+  return Clock::wall;
+}
+
+void export_selected(const TraceReader& trace, const Selection& selection, const ExportOptions& options,
+                     const std::string& path, Overwrite overwrite) {
+  const timeline::Clock clock = export_clock(trace, options);
+  if (options.format == "csv") {
+    timeline::write_csv(trace, selection, path, overwrite);
+    return;
+  }
+  const auto write = options.format == "perfetto" ? timeline::write_perfetto
+                     : options.format == "chrome" ? timeline::write_chrome
+                     : options.format == "vcd"    ? timeline::write_vcd
+                                                  : nullptr;
+  if (write == nullptr) fail("unknown format '{}': use perfetto, chrome, vcd or csv", options.format);
+  OutputFile output(path, overwrite);
+  timeline::fill(output, [&](std::ostream& out) { write(trace, selection, clock, out); });
+  output.commit();
+}
+
+}  // namespace
+
+void export_trace(const TraceReader& trace, const SelectionOptions& selection, const ExportOptions& options,
+                  const std::string& path, Overwrite overwrite) {
+  export_selected(trace, select(trace, selection), options, path, overwrite);
+}
+
+}  // namespace xferprof

@@ -1,0 +1,23 @@
+// Writes a trace in other tools' formats. Each writer streams, and clips intervals to the selection.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+
+#include "core/analysis/replay/projection.h"
+#include "core/common/output_file.h"
+#include "core/store/reader.h"
+
+namespace xferprof {
+
+struct ExportOptions {
+  std::string format;         // perfetto, chrome, vcd or csv
+  std::string time = "auto";  // or wall, simulated, projected
+  LinkModel link;             // for projected time
+};
+
+// `path` is a folder for csv. Nothing appears there unless all was written. Throws Error.
+void export_trace(const TraceReader& trace, const SelectionOptions& selection, const ExportOptions& options,
+                  const std::string& path, Overwrite overwrite);
+
+}  // namespace xferprof
