@@ -1,0 +1,275 @@
+// Sweeps through a trace's activity once, for each device's overlap and for the split of the whole recording.
+#include "core/analysis/measure/idle_gaps.h"
+#include "core/analysis/measure/sweep.h"
+#include "core/analysis/statistics.h"
+
+namespace xferprof {
+namespace {
+
+constexpr unsigned kLinkMask = mask_of(Doing::upload, Doing::download);
+constexpr unsigned kInFlightMask = kLinkMask | mask_of(Doing::copy, Doing::cache, Doing::stream, Doing::run);
+constexpr double kWidestUsefulRange = 0.05;
+constexpr size_t kSketchedRuns = 6;
+
+// Calls visit(piece) for what is selected of the part of `time` within `bounds`.
+template <class Visit>
+void for_selected(const Selection& selection, Interval bounds, Interval time, Visit&& visit) {
+  time = {std::max(time.start_ns, bounds.start_ns), std::min(time.end_ns, bounds.end_ns)};
+  if (time.length_ns() <= 0) return;
+  if (selection.windows.empty()) return visit(time);
+  for (const Interval piece : selection.clip(time)) visit(piece);
+}
+
+// The whole span if it has few runs; otherwise some from the middle, since a thousand would be one grey bar.
+Interval sketch_window(const Activity& activity, size_t device, const DeviceMeasures& measures) {
+  size_t units = 0;
+  size_t runs = 0;
+  for (const UnitUse& unit : measures.units) {
+    units += unit.runs > 0 ? 1 : 0;
+    runs += unit.runs;
+  }
+  size_t transfers = 0;
+  for (const Traffic& traffic : measures.directions) transfers += traffic.count;
+  const size_t count = runs > 0 ? runs : transfers;
+  const size_t shown = kSketchedRuns * (runs > 0 ? std::min<size_t>(units, 3) : 2);
+  if (count <= 2 * shown) return measures.span;
+  Interval window = measures.span;
+  size_t position = 0;
+  for (const Busy& busy : runs > 0 ? activity.runs : activity.transfers) {
+    if (activity.lanes[busy.lane].device != device || busy.doing() == Doing::unseen_run) continue;
+    if (position == count / 2) window.start_ns = busy.start_ns;
+    if (position++ < count / 2 + shown) continue;
+    window.end_ns = busy.start_ns;
+    break;
+  }
+  return window.length_ns() > 0 ? window : measures.span;
+}
+
+class DeviceSweep {
+ public:
+  DeviceSweep(const Activity& activity, size_t device, const Selection& selection, DeviceMeasures& measures,
+              const IdleGapSink& sink)
+      : activity_(activity),
+        selection_(selection),
+        measures_(measures),
+        sweep_(measures.span.start_ns),
+        bounds_(measures.span.start_ns),
+        gaps_(activity, device, measures, sink),
+        units_(measures.units.size()),
+        banks_(measures.banks.size()),
+        directions_(measures.directions.size()) {
+    OverlapRow& row = measures.overlap;
+    row.span_ns = row.transfer_ns = row.compute_ns = row.overlap_ns = row.idle_ns = 0;
+    measures.sketch.window = sketch_window(activity, device, measures);
+  }
+
+  void add(const Busy& busy) {
+    advance(std::min(busy.start_ns, measures_.span.end_ns), &busy);
+    if (sweep_.cover(busy.kind, busy.end_ns)) holders_[busy.kind] = &busy;
+    if (busy.is_call()) return;
+    const ActivityLane& lane = activity_.lanes[busy.lane];
+    const auto error_ns = static_cast<Ns>(busy.error_ns);
+    Ns earliest_ns = busy.end_ns - error_ns;
+    if (busy.doing() == Doing::run) {
+      units_[lane.row].add(busy.start_ns, busy.end_ns);
+      // Wherever this run really ended, one that was queued behind it kept the CU busy.
+      const Busy* next = gaps_.start(busy);
+      if (next != nullptr && !busy.bound && next->start_ns <= busy.end_ns &&
+          next->asked_ns() <= earliest_ns) {
+        earliest_ns = busy.end_ns;
+      }
+    } else if (busy.doing() != Doing::unseen_run) {
+      banks_[lane.row].add(busy.start_ns, busy.end_ns);
+      directions_[lane.direction].add(busy.start_ns, busy.end_ns);
+      if (busy.doing() > Doing::download) return;
+    }
+    advance_bounds(busy.start_ns);
+    const bool is_run = busy.doing() >= Doing::run;
+    bounds_.cover(is_run ? kSureRun : kSureTransfer, earliest_ns);
+    bounds_.cover(is_run ? kPossibleRun : kPossibleTransfer, busy.end_ns + (busy.bound ? 0 : error_ns));
+  }
+
+  void finish(const Device& device) {
+    advance(measures_.span.end_ns, nullptr);
+    advance_bounds(Ns{1} << 61);
+    gaps_.finish();
+    for (size_t at = 0; at < units_.size(); ++at) measures_.units[at].busy_ns = units_[at].length_ns();
+    for (size_t at = 0; at < banks_.size(); ++at) measures_.banks[at].busy_ns = banks_[at].length_ns();
+    for (size_t at = 0; at < directions_.size(); ++at)
+      measures_.directions[at].busy_ns = directions_[at].length_ns();
+    OverlapRow& row = measures_.overlap;
+    row.exposed_ns = row.transfer_ns - row.overlap_ns;
+    measures_.reason = why_no_ratios(device);
+    if (!measures_.reason.empty()) return;
+    // The fraction is hidden / (hidden + exposed): least with the least hidden and the most exposed.
+    const Ns least_hidden_ns = time_with(kSureTransfer, kSureRun, true);
+    const Ns most_hidden_ns = time_with(kPossibleTransfer, kPossibleRun, true);
+    const double low =
+        ratio(least_hidden_ns, least_hidden_ns + time_with(kPossibleTransfer, kSureRun, false));
+    const double high = ratio(most_hidden_ns, most_hidden_ns + time_with(kSureTransfer, kPossibleRun, false));
+    const double fraction = ratio(row.overlap_ns, row.transfer_ns);
+    row.hidden_fraction_min = std::min(low, fraction);
+    row.hidden_fraction_max = std::max(high, fraction);
+    if (high - low > kWidestUsefulRange) {
+      measures_.reason = "the ends of the operations are too uncertain for one figure";
+      return;
+    }
+    row.hidden_fraction = fraction;
+    row.overlap_efficiency = ratio(row.overlap_ns, std::min(row.transfer_ns, row.compute_ns));
+  }
+
+ private:
+  enum Bound { kSureTransfer, kPossibleTransfer, kSureRun, kPossibleRun };
+
+  Ns time_with(Bound transfer, Bound run, bool running) const {
+    Ns total_ns = 0;
+    for (unsigned mask = 0; mask < bounds_ns_.size(); ++mask) {
+      if ((mask >> transfer & 1) != 0 && ((mask >> run & 1) != 0) == running) total_ns += bounds_ns_[mask];
+    }
+    return total_ns;
+  }
+
+  std::string why_no_ratios(const Device& device) const {
+    const auto any_unit = [&](auto holds) {
+      return std::any_of(measures_.units.begin(), measures_.units.end(), holds);
+    };
+    const OverlapRow& row = measures_.overlap;
+    if (device.mode == DeviceMode::hw_emu) return "hardware emulation: the wall clock measures the simulator";
+    if (device.mode == DeviceMode::sw_emu)
+      return "software emulation: the kernels ran on the host's processor";
+    if (row.transfer_ns == 0) {
+      if (measures_.stream_ns > 0) return "data streams through the device, whose work the host cannot see";
+      if (device.shared_memory) return "shared memory: nothing crosses a link";
+      if (measures_.unobserved_buffers > 0)
+        return "link traffic not observed: it goes through P2P or host-only buffers";
+      if (measures_.cache_ns > 0) return "shared memory: nothing crosses a link";
+      return "no transfer between host and device finished";
+    }
+    if (row.compute_ns > 0) return "";
+    if (any_unit([](const UnitUse& unit) { return unit.continuous_runs > 0; })) {
+      return "the kernel restarts itself, so the host cannot see when it works";
+    }
+    if (any_unit([](const UnitUse& unit) { return unit.unseen_runs > 0; }))
+      return "the end of no run was seen";
+    if (any_unit([](const UnitUse& unit) { return unit.free_running; })) {
+      return "the cores are free-running, so the host cannot see when they work";
+    }
+    return "no run finished";
+  }
+
+  void advance_bounds(Ns to_ns) {
+    bounds_.advance(to_ns, [&](Interval time, unsigned mask) { bounds_ns_[mask] += time.length_ns(); });
+  }
+
+  void advance(Ns to_ns, const Busy* next) {
+    sweep_.advance(to_ns, [&](Interval whole, unsigned mask) {
+      for_selected(selection_, measures_.span, whole, [&](Interval time) {
+        count(time.length_ns(), mask);
+        draw(time, mask);
+        gaps_.add({time, mask, holders_, next});
+      });
+    });
+  }
+
+  void count(Ns length_ns, unsigned mask) {
+    OverlapRow& row = measures_.overlap;
+    const bool link = (mask & kLinkMask) != 0;
+    const bool run = (mask & mask_of(Doing::run)) != 0;
+    row.span_ns += length_ns;
+    if (link) row.transfer_ns += length_ns;
+    if (run) row.compute_ns += length_ns;
+    if (link && run) row.overlap_ns += length_ns;
+    if ((mask & kInFlightMask) == 0) row.idle_ns += length_ns;
+    if ((mask & mask_of(Doing::cache)) != 0) measures_.cache_ns += length_ns;
+    if ((mask & mask_of(Doing::stream)) != 0) measures_.stream_ns += length_ns;
+    if ((mask & mask_of(Doing::copy)) != 0) measures_.copy_ns += length_ns;
+  }
+
+  void draw(Interval time, unsigned mask) {
+    Sketch& sketch = measures_.sketch;
+    if (time.end_ns <= sketch.window.start_ns || time.start_ns >= sketch.window.end_ns) return;
+    bool up = (mask & mask_of(Doing::upload)) != 0;
+    bool down = (mask & mask_of(Doing::download)) != 0;
+    for (const Doing doing : {Doing::cache, Doing::stream}) {
+      if ((mask & mask_of(doing)) == 0) continue;
+      const ActivityLane& lane = activity_.lanes[holders_[static_cast<size_t>(doing)]->lane];
+      (measures_.banks[lane.row].direction == Direction::d2h ? down : up) = true;
+    }
+    const auto cell_at = [&](Ns at_ns) {
+      return Sketch::kCells *
+             std::clamp(ratio(at_ns - sketch.window.start_ns, sketch.window.length_ns()), 0.0, 1.0);
+    };
+    const double from = cell_at(time.start_ns);
+    const double to = cell_at(time.end_ns);
+    for (auto cell = static_cast<size_t>(from); static_cast<double>(cell) < to; ++cell) {
+      const double share = std::min<double>(to, cell + 1) - std::max<double>(from, cell);
+      if (up) sketch.upload[cell] += share;
+      if (down) sketch.download[cell] += share;
+      if ((mask & mask_of(Doing::run)) != 0) sketch.compute[cell] += share;
+    }
+  }
+
+  const Activity& activity_;
+  const Selection& selection_;
+  DeviceMeasures& measures_;
+  Sweep<kDoings> sweep_;
+  std::array<const Busy*, kDoings> holders_{};
+  Sweep<4> bounds_;
+  std::array<Ns, 16> bounds_ns_{};
+  IdleGaps gaps_;
+  std::vector<UnionLength> units_;
+  std::vector<UnionLength> banks_;
+  std::vector<UnionLength> directions_;
+};
+
+Ns& share_of(TimeSplit& split, unsigned mask) {
+  if ((mask & mask_of(Doing::run)) != 0) return split.compute_ns;
+  if ((mask & (kLinkMask | mask_of(Doing::copy))) != 0) return split.exposed_transfer_ns;
+  if ((mask & mask_of(Doing::stream)) != 0) return split.stream_ns;
+  if ((mask & mask_of(Doing::cache)) != 0) return split.cache_ns;
+  if ((mask & mask_of(Doing::setup)) != 0) return split.setup_ns;
+  return (mask & mask_of(Doing::mpi)) != 0 ? split.mpi_ns : split.host_ns;
+}
+
+Interval span_of_all(const Measures& measures) {
+  Interval all;
+  for (const DeviceMeasures& device : measures.devices) {
+    if (device.span.length_ns() == 0) continue;
+    if (all.length_ns() == 0) all = device.span;
+    all = {std::min(all.start_ns, device.span.start_ns), std::max(all.end_ns, device.span.end_ns)};
+  }
+  return all;
+}
+
+}  // namespace
+
+Measures measure(const TraceReader& trace, const Selection& selection, const IdleGapSink& sink) {
+  Measures measures;
+  const Activity activity = read_activity(trace, selection, measures);
+  std::deque<DeviceSweep> devices;
+  for (DeviceMeasures& device : measures.devices)
+    devices.emplace_back(activity, devices.size(), selection, device, sink);
+
+  const Interval span = span_of_all(measures);
+  const Interval recording = {std::min<Ns>(0, span.start_ns), std::max(trace.duration_ns(), span.end_ns)};
+  Sweep<kDoings> whole(recording.start_ns);
+  const auto split = [&](Interval time, unsigned mask) {
+    for_selected(selection, recording, time,
+                 [&](Interval piece) { share_of(measures.recording, mask) += piece.length_ns(); });
+    for_selected(selection, span, time,
+                 [&](Interval piece) { share_of(measures.span, mask) += piece.length_ns(); });
+  };
+  activity.for_each([&](const Busy& busy) {
+    whole.advance(busy.start_ns, split);
+    whole.cover(busy.kind, busy.end_ns);
+    if (!busy.is_call()) return devices[activity.lanes[busy.lane].device].add(busy);
+    for (const size_t device : activity.devices_of_process[busy.lane]) devices[device].add(busy);
+  });
+  whole.advance(recording.end_ns, split);
+  for (size_t at = 0; at < devices.size(); ++at) {
+    devices[at].finish(trace.catalog().devices[measures.devices[at].overlap.device]);
+  }
+  return measures;
+}
+
+}  // namespace xferprof

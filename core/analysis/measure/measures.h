@@ -1,0 +1,140 @@
+// What one pass over every row of a trace measures. Nothing here rests on a model.
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "core/store/reader.h"
+
+namespace xferprof {
+
+inline constexpr size_t kIdleCauses = code_count<IdleCause>();
+
+// A run this short is mostly its dispatch, which the host cannot tell from the kernel's work.
+inline constexpr Ns kLaunchBoundRunNs = 80'000;
+
+// The finished transfers of one kind and direction: to one bank, or to all of them.
+struct Traffic {
+  TransferKind kind{};
+  Direction direction{};
+  TextId bank{};
+  int64_t count = 0;
+  int64_t bytes = 0;  // of a transfer that a window cuts, its share by time
+  Ns busy_ns = 0;     // a union
+  Ns median_ns = 0;
+  double bytes_per_second() const {
+    return busy_ns > 0 ? 1e9 * static_cast<double>(bytes) / static_cast<double>(busy_ns) : 0;
+  }
+};
+
+// A transfer takes latency_ns + bytes / bytes_per_second.
+struct LinkFit {
+  Direction direction{};
+  Ns latency_ns = 0;
+  double bytes_per_second = 0;
+  // Below this size the latency is most of a transfer's time.
+  double latency_bound_bytes() const { return static_cast<double>(latency_ns) * bytes_per_second / 1e9; }
+};
+
+// One CU, or the whole device where the runtime names none.
+struct UnitUse {
+  CuId cu{};
+  TextId kernel{};
+  int64_t runs = 0;          // finished, and with an end that somebody saw
+  int64_t spacing_runs = 0;  // of those, the ones whose length is the spacing of completions
+  int64_t continuous_runs = 0;
+  int64_t unseen_runs = 0;  // nobody looked for their ends
+  int64_t unfinished_runs = 0;
+  Ns busy_ns = 0;
+  Ns median_ns = 0;
+  Ns sim_busy_ns = kUnknown;
+  bool free_running = false;  // it needs no start, so the host sees nothing of its work
+  bool linked = false;        // a stream joins it to another CU, so its runs include stalls
+  std::array<Ns, kIdleCauses> idle_ns{};
+
+  // If so, busy_ns and idle_ns add up to the span.
+  bool observed() const {
+    return !free_running && continuous_runs == 0 && (runs > 0 || (unseen_runs == 0 && unfinished_runs == 0));
+  }
+};
+
+struct IdleShare {
+  Ns total_ns = 0;
+  Interval longest;
+  EventId call{};  // responsible for the longest piece
+};
+
+// A short stretch in equal cells, each with the share of it, from 0 to 1, that was busy.
+struct Sketch {
+  static constexpr size_t kCells = 72;
+  Interval window;
+  std::array<double, kCells> upload{};
+  std::array<double, kCells> compute{};
+  std::array<double, kCells> download{};
+};
+
+struct DeviceMeasures {
+  OverlapRow overlap;  // its `reason` is none; the text is below
+  std::string reason;
+  Interval span;
+  Ns cache_ns = 0;  // unions, like transfer_ns
+  Ns stream_ns = 0;
+  Ns copy_ns = 0;
+  std::vector<Traffic> directions;
+  std::vector<Traffic> banks;
+  std::vector<LinkFit> fits;
+  std::vector<UnitUse> units;
+  std::array<IdleShare, kIdleCauses> idle{};  // the time in the span when no CU ran
+  Sketch sketch;
+  int64_t unfinished = 0;
+  int64_t failed = 0;
+  int64_t processes = 0;
+  int64_t unobserved_buffers = 0;  // P2P and host-only: their bytes cross the link without a call
+};
+
+// Each instant counts under the first of these that holds.
+struct TimeSplit {
+  Ns compute_ns = 0;
+  Ns exposed_transfer_ns = 0;
+  Ns stream_ns = 0;
+  Ns cache_ns = 0;
+  Ns setup_ns = 0;
+  Ns mpi_ns = 0;
+  Ns host_ns = 0;
+  Ns total_ns() const {
+    return compute_ns + exposed_transfer_ns + stream_ns + cache_ns + setup_ns + mpi_ns + host_ns;
+  }
+};
+
+struct CallTotal {
+  int64_t count = 0;  // a burst counts as its accesses
+  Ns total_ns = 0;
+};
+
+// Sums, for a process that called MPI.
+struct RankUse {
+  ProcessId process{};
+  Ns mpi_ns = 0;
+  Ns run_ns = 0;
+  Ns transfer_ns = 0;
+};
+
+struct Measures {
+  TimeSplit recording;
+  TimeSplit span;  // from any device's first start to the last end
+  std::vector<DeviceMeasures> devices;
+  std::array<CallTotal, code_count<CallRole>()> calls{};  // by role
+  std::vector<RankUse> ranks;
+  std::vector<EventId> pending;  // the first few unfinished transfers, runs and calls
+};
+
+using IdleGapSink = std::function<void(const IdleGap&)>;
+
+// Takes n log n time at worst, and 32 bytes for each operation and each wait.
+Measures measure(const TraceReader& trace, const Selection& selection = {}, const IdleGapSink& sink = {});
+
+// The measures of the whole trace are kept in it; those of a part are taken anew.
+Measures measures_of(const TraceReader& trace, const Selection& selection = {});
+void keep_measures(const Measures& measures, Catalog& catalog);
+
+}  // namespace xferprof

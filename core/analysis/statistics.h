@@ -1,0 +1,55 @@
+// Medians, of a list or of a stream that is too long to keep.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace xferprof {
+
+// The value below which `share` of them lie; 0 of none.
+template <class T>
+T quantile(std::vector<T> values, double share) {
+  if (values.empty()) return T{};
+  const auto at = values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+template <class T>
+T median(std::vector<T> values) {
+  return quantile(std::move(values), 0.5);
+}
+
+inline double ratio(int64_t part, int64_t whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+// Sizes and sums that a damaged trace made up must not overflow.
+inline int64_t capped(double value) { return static_cast<int64_t>(std::clamp(value, -0x1p60, 0x1p60)); }
+inline void add_capped(int64_t& total, int64_t amount) {
+  constexpr int64_t kMost = int64_t{1} << 60;
+  total = std::min(total + std::clamp<int64_t>(amount, 0, kMost), kMost);
+}
+
+// An even sample of a stream, the same on every run.
+template <class T>
+class Reservoir {
+ public:
+  void add(const T& value) {
+    ++seen_;
+    if (values_.size() < kSize) return values_.push_back(value);
+    state_ = state_ * 6364136223846793005U + 1442695040888963407U;
+    const uint64_t slot = ((state_ >> 32) * seen_) >> 32;
+    if (slot < kSize) values_[slot] = value;
+  }
+  const std::vector<T>& values() const { return values_; }
+
+ private:
+  static constexpr size_t kSize = 1001;
+  std::vector<T> values_;
+  uint64_t seen_ = 0;
+  uint64_t state_ = 1;
+};
+
+}  // namespace xferprof

@@ -1,0 +1,245 @@
+#include "viewer_export/report_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/analysis/statistics.h"
+#include "core/analysis/verdict.h"
+
+namespace xferprof {
+namespace {
+
+// The totals cover the whole path; this keeps the document small.
+constexpr size_t kMostPathSegments = 20'000;
+
+template <class Id>
+ReportJson id_or_null(Id id) {
+  return id == Id::none ? ReportJson() : ReportJson(number(id));
+}
+
+template <class Items, class Convert>
+ReportJson array_of(const Items& items, Convert convert) {
+  ReportJson array = ReportJson::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+ReportJson split_json(const TimeSplit& split) {
+  return {{"total_ns", split.total_ns()},   {"setup_ns", split.setup_ns},
+          {"host_ns", split.host_ns},       {"exposed_transfer_ns", split.exposed_transfer_ns},
+          {"compute_ns", split.compute_ns}, {"stream_ns", split.stream_ns},
+          {"cache_ns", split.cache_ns},     {"mpi_ns", split.mpi_ns}};
+}
+
+ReportJson traffic_json(const Catalog& catalog, const Traffic& traffic, bool timed) {
+  const bool has_rate =
+      timed && traffic.kind != TransferKind::cache && traffic.busy_ns > 0 && traffic.bytes > 0;
+  return {{"kind", name_of(traffic.kind)},
+          {"direction", name_of(traffic.direction)},
+          {"bank", or_null(catalog.text(traffic.bank))},
+          {"count", traffic.count},
+          {"bytes", traffic.bytes},
+          {"busy_ns", or_null(timed ? traffic.busy_ns : kUnknown)},
+          {"median_ns", or_null(timed ? traffic.median_ns : kUnknown)},
+          {"bytes_per_second", has_rate ? ReportJson(traffic.bytes_per_second()) : ReportJson()}};
+}
+
+ReportJson unit_json(const Catalog& catalog, const UnitUse& unit, Ns span_ns, bool timed) {
+  const bool seen = timed && unit.observed() && span_ns > 0;
+  ReportJson idle;
+  for (unsigned cause = 0; seen && cause < kIdleCauses; ++cause) {
+    idle[std::string(name_of(static_cast<IdleCause>(cause)))] = unit.idle_ns[cause];
+  }
+  return {{"cu_id", id_or_null(unit.cu)},
+          {"name", or_null(unit.cu == CuId::none ? "" : catalog.text(catalog.compute_units[unit.cu].name))},
+          {"kernel", or_null(catalog.text(unit.kernel))},
+          {"runs", unit.runs},
+          {"spacing_runs", unit.spacing_runs},
+          {"continuous_runs", unit.continuous_runs},
+          {"unseen_runs", unit.unseen_runs},
+          {"free_running", unit.free_running},
+          {"linked", unit.linked},
+          {"busy_ns", or_null(seen ? unit.busy_ns : kUnknown)},
+          {"median_ns", or_null(seen && unit.runs > 0 ? unit.median_ns : kUnknown)},
+          {"utilisation", seen ? ReportJson(ratio(unit.busy_ns, span_ns)) : ReportJson()},
+          {"sim_busy_ns", or_null(unit.sim_busy_ns)},
+          {"idle_ns", idle}};
+}
+
+ReportJson device_json(const Summary& summary, const DeviceMeasures& device) {
+  const Catalog& catalog = summary.catalog;
+  const OverlapRow& row = device.overlap;
+  const Device& described = catalog.devices[row.device];
+  const bool timed = described.mode == DeviceMode::hw;
+  const auto traffic = [&](const Traffic& each) { return traffic_json(catalog, each, timed); };
+  ReportJson idle = ReportJson::array();
+  for (unsigned cause = 0; timed && cause < kIdleCauses; ++cause) {
+    const IdleShare& share = device.idle[cause];
+    if (share.total_ns == 0) continue;
+    idle.push_back({{"cause", name_of(static_cast<IdleCause>(cause))},
+                    {"total_ns", share.total_ns},
+                    {"start_ns", share.longest.start_ns},
+                    {"end_ns", share.longest.end_ns},
+                    {"place", place_json(summary.place(share.call))}});
+  }
+  return {{"device_id", number(row.device)},
+          {"name", or_null(catalog.text(described.name))},
+          {"mode", name_of(described.mode)},
+          {"start_ns", device.span.start_ns},
+          {"end_ns", device.span.end_ns},
+          {"span_ns", row.span_ns},
+          {"transfer_ns", row.transfer_ns},
+          {"compute_ns", row.compute_ns},
+          {"overlap_ns", row.overlap_ns},
+          {"exposed_ns", row.exposed_ns},
+          {"idle_ns", row.idle_ns},
+          {"hidden_fraction", or_null(row.hidden_fraction)},
+          {"hidden_fraction_min", or_null(row.hidden_fraction_min)},
+          {"hidden_fraction_max", or_null(row.hidden_fraction_max)},
+          {"overlap_efficiency", or_null(row.overlap_efficiency)},
+          {"reason", or_null(device.reason)},
+          {"stream_ns", device.stream_ns},
+          {"cache_ns", device.cache_ns},
+          {"unfinished", device.unfinished},
+          {"failed", device.failed},
+          {"directions", array_of(device.directions, traffic)},
+          {"banks", array_of(device.banks, traffic)},
+          {"link_fits", array_of(device.fits,
+                                 [](const LinkFit& fit) {
+                                   return ReportJson{
+                                       {"direction", name_of(fit.direction)},
+                                       {"latency_ns", fit.latency_ns},
+                                       {"bytes_per_second", fit.bytes_per_second},
+                                       {"latency_bound_bytes", capped(fit.latency_bound_bytes())}};
+                                 })},
+          {"compute_units",
+           array_of(device.units,
+                    [&](const UnitUse& unit) { return unit_json(catalog, unit, row.span_ns, timed); })},
+          {"idle_causes", idle}};
+}
+
+ReportJson loop_json(const Summary& summary, const Loop& loop) {
+  const auto stage_json = [&](const LoopStage& stage) {
+    return ReportJson{{"kind", name_of(stage.kind)},
+                      {"device_id", id_or_null(stage.device)},
+                      {"kernel", or_null(summary.catalog.text(stage.kernel))},
+                      {"busy_ns", stage.busy_ns},
+                      {"lanes", stage.lanes}};
+  };
+  return {{"iterations", loop.iterations},
+          {"threads", loop.threads},
+          {"warm_up_iterations", loop.warm_up_iterations},
+          {"warm_up_ns", loop.warm_up_ns},
+          {"start_ns", loop.steady.start_ns},
+          {"end_ns", loop.steady.end_ns},
+          {"period_ns", loop.period_ns},
+          {"perfect_period_ns", loop.perfect_period_ns()},
+          {"in_flight", loop.in_flight},
+          {"stages", array_of(loop.stages, stage_json)},
+          {"limiting_stage", loop.limiting_stage},
+          {"feedback", or_null(loop.feedback)},
+          {"place", place_json(summary.place(loop.call))}};
+}
+
+ReportJson path_json(const CriticalPath& path) {
+  if (path.segments.empty()) return {};
+  ReportJson segments = ReportJson::array();
+  for (const PathSegment& segment : path.segments) {
+    if (segments.size() == kMostPathSegments) break;
+    segments.push_back({{"kind", name_of(segment.kind)},
+                        {"event_id", id_or_null(segment.event)},
+                        {"start_ns", segment.start_ns},
+                        {"end_ns", segment.end_ns}});
+  }
+  return {{"start_ns", path.span.start_ns},
+          {"end_ns", path.span.end_ns},
+          {"total_ns", path_totals_json(path.total_ns)},
+          {"segments", std::move(segments)}};
+}
+
+ReportJson finding_json(const Finding& finding) {
+  return {{"kind", finding.kind},
+          {"title", finding.title},
+          {"saving_ns", finding.saving_ns},
+          {"evidence", finding.evidence},
+          {"fix", finding.fix},
+          {"whatif", or_null(finding.whatif)},
+          {"place", place_json(finding.place)},
+          {"start_ns", finding.window.start_ns},
+          {"end_ns", finding.window.end_ns}};
+}
+
+}  // namespace
+
+ReportJson or_null(int64_t value) { return known(value) ? ReportJson(value) : ReportJson(); }
+ReportJson or_null(const std::string& text) { return text.empty() ? ReportJson() : ReportJson(text); }
+ReportJson or_null(const std::optional<double>& value) { return value ? ReportJson(*value) : ReportJson(); }
+
+ReportJson place_json(const Place& place) {
+  if (place.call == EventId::none) return {};
+  return {{"call_id", number(place.call)},
+          {"name", or_null(place.name)},
+          {"file", or_null(place.file)},
+          {"line", or_null(place.line)},
+          {"caller", or_null(place.caller)}};
+}
+
+ReportJson path_totals_json(const std::array<Ns, kPathKinds>& total_ns) {
+  ReportJson totals;
+  for (size_t kind = 0; kind < kPathKinds; ++kind)
+    totals[name_of(static_cast<PathKind>(kind))] = total_ns[kind];
+  return totals;
+}
+
+std::string json_document(const ReportJson& json) {
+  return json.dump(1, ' ', false, ReportJson::error_handler_t::replace) + "\n";
+}
+
+ReportJson summary_json(const Summary& summary) {
+  const Catalog& catalog = summary.catalog;
+  const Measures& measures = summary.measures;
+  const Verdict& verdict = summary.verdict;
+  const auto rank_json = [&](const RankUse& rank) {
+    return ReportJson{{"process_id", number(rank.process)},
+                      {"rank", or_null(catalog.processes[rank.process].rank)},
+                      {"mpi_ns", rank.mpi_ns},
+                      {"run_ns", rank.run_ns},
+                      {"transfer_ns", rank.transfer_ns},
+                      {"straggler", &rank == straggler(measures)}};
+  };
+  const auto diagnostic_json = [](const Diagnostic& each) {
+    return ReportJson{{"severity", name_of(each.severity)},
+                      {"kind", each.kind},
+                      {"count", each.count},
+                      {"message", each.message}};
+  };
+  ReportJson calls = ReportJson::object();
+  for (size_t role = 0; role < measures.calls.size(); ++role) {
+    const CallTotal& total = measures.calls[role];
+    if (total.count == 0) continue;
+    calls[std::string(name_of(static_cast<CallRole>(role)))] = {{"count", total.count},
+                                                                {"total_ns", total.total_ns}};
+  }
+  return {{"trace_info", catalog.info},
+          {"verdict",
+           {{"limit", name_of(verdict.limit)},
+            {"at_stake_ns", or_null(verdict.at_stake_ns)},
+            {"headline", verdict.headline},
+            {"notes", verdict.notes}}},
+          {"recording", split_json(measures.recording)},
+          {"span", split_json(measures.span)},
+          {"devices", array_of(measures.devices,
+                               [&](const DeviceMeasures& each) { return device_json(summary, each); })},
+          {"calls", calls},
+          {"ranks", array_of(measures.ranks, rank_json)},
+          {"findings", array_of(summary.findings, finding_json)},
+          {"loop", summary.loop ? loop_json(summary, *summary.loop) : ReportJson()},
+          {"sampled", summary.sampled},
+          {"pending", summary.pending},
+          {"diagnostics", array_of(catalog.diagnostics, diagnostic_json)},
+          {"critical_path", path_json(summary.critical_path)},
+          {"projection", summary.projection ? summary_json(*summary.projection) : ReportJson()}};
+}
+
+std::string report_json(const Summary& summary) { return json_document(summary_json(summary)); }
+
+}  // namespace xferprof

@@ -1,0 +1,24 @@
+// The report as JSON, and the conventions that the other JSON outputs of the analysis share.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/analysis/summary.h"
+
+namespace xferprof {
+
+using ReportJson = nlohmann::ordered_json;
+
+ReportJson summary_json(const Summary& summary);
+std::string report_json(const Summary& summary);
+
+// What is unknown or empty is null.
+ReportJson or_null(int64_t value);
+ReportJson or_null(const std::string& text);
+ReportJson or_null(const std::optional<double>& value);
+ReportJson place_json(const Place& place);
+ReportJson path_totals_json(const std::array<Ns, kPathKinds>& total_ns);
+// Indented, with a final newline.
+std::string json_document(const ReportJson& json);
+
+}  // namespace xferprof

@@ -1,0 +1,121 @@
+#include "viewer_export/report_page.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/common/text.h"
+#include "core/common/units.h"
+
+namespace xferprof {
+namespace {
+
+constexpr size_t kPageColumns = 100;
+constexpr size_t kLabelColumns = 12;
+
+size_t columns_of(const std::string& text) {
+  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+std::string duration_text(Ns ns) { return known(ns) ? format_duration(static_cast<double>(ns)) : "-"; }
+std::string bytes_text(int64_t bytes) {
+  return known(bytes) ? format_bytes(static_cast<double>(bytes)) : "-";
+}
+
+std::string joined(const std::vector<std::string>& parts, const std::string& separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (!part.empty()) text += (text.empty() ? "" : separator) + part;
+  }
+  return text;
+}
+
+std::string Page::escaped(const std::string& text) const {
+  std::string safe;
+  for (const char byte : printable(text)) {
+    if (markdown_ && std::string_view("\\`*_[]<>|&").find(byte) != std::string_view::npos) safe += '\\';
+    safe += byte;
+  }
+  return safe;
+}
+
+void Page::wrap(const std::string& first_indent, const std::string& text) {
+  const size_t indent = columns_of(first_indent);
+  size_t column = indent;
+  text_ += first_indent;
+  std::istringstream words(escaped(text));
+  for (std::string word; words >> word; column += columns_of(word)) {
+    if (column > indent && column + 1 + columns_of(word) > kPageColumns) {
+      text_ += "\n" + std::string(column = indent, ' ');
+    } else if (column > indent) {
+      text_ += ' ';
+      ++column;
+    }
+    text_ += word;
+  }
+  text_ += '\n';
+}
+
+void Page::heading(const std::string& text) {
+  gap();
+  if (markdown_) {
+    text_ += "## " + escaped(text) + "\n\n";
+  } else {
+    wrap("", text);
+  }
+}
+
+void Page::paragraph(const std::string& text) {
+  if (!markdown_) return wrap("", text);
+  gap();
+  text_ += escaped(text) + "\n\n";
+}
+
+void Page::item(const std::string& label, const std::string& text) {
+  if (markdown_) {
+    text_ += (label.empty() ? "  - " : "- **" + escaped(label) + "** ") + escaped(text) + "\n";
+    return;
+  }
+  const std::string start = "  " + escaped(label) + " ";
+  wrap(start + std::string(kLabelColumns - std::min(kLabelColumns, columns_of(start)), ' '), text);
+}
+
+void Page::table(const std::vector<Row>& rows, const std::string& alignment) {
+  if (rows.size() < 2) return;
+  std::vector<size_t> widths(alignment.size());
+  for (const Row& row : rows) {
+    for (size_t at = 0; at < row.size(); ++at)
+      widths[at] = std::max(widths[at], columns_of(escaped(row[at])));
+  }
+  if (markdown_) gap();
+  for (const Row& row : rows) {
+    std::string line = markdown_ ? "|" : "";
+    for (size_t at = 0; at < widths.size(); ++at) {
+      const std::string cell = at < row.size() ? escaped(row[at]) : "";
+      const std::string padding(widths[at] - columns_of(cell), ' ');
+      line += (markdown_ ? " " : "  ") + (alignment[at] == 'r' ? padding + cell : cell + padding) +
+              (markdown_ ? " |" : "");
+    }
+    text_ += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+    if (!markdown_ || &row != &rows.front()) continue;
+    for (const char side : alignment) text_ += side == 'r' ? "|--:" : "|---";
+    text_ += "|\n";
+  }
+  if (markdown_) gap();
+}
+
+void Page::drawing(const std::vector<std::string>& lines) {
+  if (markdown_) gap();
+  if (markdown_) text_ += "```\n";
+  for (const std::string& line : lines) text_ += "  " + printable(line) + "\n";
+  if (markdown_) text_ += "```\n\n";
+}
+
+void Page::gap() {
+  if (text_.size() >= 2 && text_.compare(text_.size() - 2, 2, "\n\n") != 0) text_ += '\n';
+}
+
+std::string Page::text() const { return text_.substr(0, text_.find_last_not_of('\n') + 1) + "\n"; }
+
+}  // namespace xferprof

@@ -1,0 +1,42 @@
+// Lays out sentences and tables, as text for a terminal or as Markdown.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/store/ids.h"
+
+namespace xferprof {
+
+std::string duration_text(Ns ns);
+std::string bytes_text(int64_t bytes);
+std::string joined(const std::vector<std::string>& parts, const std::string& separator);
+
+// Names come from users and from strangers' traces: every text is made safe here.
+class Page {
+ public:
+  using Row = std::vector<std::string>;
+
+  explicit Page(bool markdown = false) : markdown_(markdown) {}
+
+  void heading(const std::string& text);
+  void paragraph(const std::string& text);
+  // A short label, and a text that wraps beside it.
+  void item(const std::string& label, const std::string& text);
+  // The first row is the header. `alignment` has an l or an r for each column.
+  void table(const std::vector<Row>& rows, const std::string& alignment);
+  // Lines whose columns must stay as they are.
+  void drawing(const std::vector<std::string>& lines);
+  void gap();
+
+  std::string text() const;
+
+ private:
+  void wrap(const std::string& first_indent, const std::string& text);
+  std::string escaped(const std::string& text) const;
+
+  bool markdown_;
+  std::string text_;
+};
+
+}  // namespace xferprof
