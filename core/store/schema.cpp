@@ -63,6 +63,21 @@ void create_schema(const Database& database) {
   for (const EmbeddedFile& file : schema_files()) database.execute(expand(file.contents));
 }
 
+std::vector<PublicView> public_views() {
+  constexpr std::string_view kOpening = "create view ";
+  std::vector<PublicView> views;
+  for (const EmbeddedFile& file : schema_files()) {
+    const std::string sql = expand(file.contents);
+    for (size_t at = 0; (at = sql.find(kOpening, at)) != std::string::npos;) {
+      at += kOpening.size();
+      const size_t select = sql.find("select", at);
+      views.push_back(
+          {sql.substr(at, sql.find(' ', at) - at), sql.substr(select, sql.find(';', select) - select)});
+    }
+  }
+  return views;
+}
+
 void check_schema(const Database& database) {
   if (database.scalar("pragma application_id") != kApplicationId) {
     fail("{} is not an xferprof trace: `xferprof run` or `xferprof import` makes one", database.label());

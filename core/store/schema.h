@@ -1,6 +1,8 @@
 // Creates a trace's tables and views, and recognises them.
 #pragma once
 
+#include <vector>
+
 #include "core/store/database.h"
 
 namespace xferprof {
@@ -9,6 +11,14 @@ namespace xferprof {
 inline constexpr int kTraceFormat = 1;
 
 void create_schema(const Database& database);
+
+struct PublicView {
+  std::string name;
+  std::string select;
+};
+
+// The views as this release defines them, whatever a file holds under their names.
+std::vector<PublicView> public_views();
 
 // Throws Error unless this is a trace in a format that this release reads.
 void check_schema(const Database& database);

@@ -1,0 +1,76 @@
+// xferprof query: SQL on a trace.
+#include "core/analysis/query.h"
+
+#include "cli/trace_options.h"
+#include "core/common/error.h"
+#include "core/recording/open_trace.h"
+#include "viewer_export/table.h"
+
+namespace xferprof {
+namespace {
+
+class QueryVerb : public Verb {
+ public:
+  void declare(Options& options) override {
+    options.optional("TRACE", "", trace_, "The trace to read");
+    options.optional("SQL", "", sql_, "One SELECT statement on the public views");
+    options.optional("--named", "NAME", name_, "Run a query that comes with xferprof");
+    options.flag("--list", list_, "List those queries; with --named, print that one's SQL");
+    options.choice("--format", {"table", "csv", "json"}, format_, "How to print the rows");
+    declare_selection(options, selection_);
+  }
+
+  int run() override {
+    if (!sql_.empty() && (list_ || !name_.empty()))
+      fail("give either SQL or --named or --list, not two of them");
+    if (list_) {
+      list();
+      return 0;
+    }
+    if (trace_.empty() || (sql_.empty() && name_.empty())) {
+      fail("give a trace, and then SQL or --named NAME (`xferprof query --list` has the names)");
+    }
+    const std::string& sql = name_.empty() ? sql_ : named_query(name_).sql;
+    const TraceReader trace = open_trace(trace_);
+    QueryOptions options;
+    options.selection = select(trace, selection_);
+    Query query(trace, sql, options);
+    print_rows(query, format(), stdout);
+    return 0;
+  }
+
+ private:
+  TableFormat format() const {
+    return format_ == "csv" ? TableFormat::csv : format_ == "json" ? TableFormat::json : TableFormat::table;
+  }
+
+  void list() const {
+    if (!name_.empty()) {
+      std::fputs(named_query(name_).sql.c_str(), stdout);
+      return;
+    }
+    auto query = named_queries().begin();
+    std::vector<Cell> row;
+    const RowSource next = [&]() -> const std::vector<Cell>* {
+      if (query == named_queries().end()) return nullptr;
+      row = {query->name, query->summary};
+      ++query;
+      return &row;
+    };
+    print_rows({"name", "summary"}, next, format(), stdout);
+  }
+
+  std::string trace_;
+  std::string sql_;
+  std::string name_;
+  std::string format_ = "table";
+  bool list_ = false;
+  SelectionOptions selection_;
+};
+
+const bool query_registered = register_verb<QueryVerb>(
+    30, "query", "Run SQL on a trace",
+    "xferprof query trace.db 'select direction, sum(bytes) from transfers group by 1'");
+
+}  // namespace
+}  // namespace xferprof

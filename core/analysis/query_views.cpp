@@ -1,0 +1,73 @@
+#include "core/analysis/query_views.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+
+#include "core/store/schema.h"
+
+namespace xferprof {
+namespace {
+
+std::vector<std::string> view_columns(const Database& database, const PublicView& view) {
+  const Statement statement(database, view.select);
+  std::vector<std::string> names(sqlite3_column_count(statement.handle()));
+  for (size_t i = 0; i < names.size(); ++i) names[i] = sqlite3_column_name(statement.handle(), i);
+  return names;
+}
+
+// A row that touches several windows stays one row, from its first selected instant to its last.
+std::string narrowed_view(const Database& database, const PublicView& view, const Selection& selection) {
+  std::vector<std::string> columns = view_columns(database, view);
+  const auto has = [&](const char* name) { return std::count(columns.begin(), columns.end(), name) > 0; };
+  std::string condition = "1";
+  if (selection.device != DeviceId::none && (has("device_id") || view.name == "devices")) {
+    condition += fmt::format(" and {} = {}", has("device_id") ? "device_id" : "id", number(selection.device));
+  }
+  if (!selection.windows.empty() && has("start_ns")) {
+    const std::string start =
+        has("queued_ns") ? "coalesce(v.start_ns, v.submit_ns, v.queued_ns)" : "v.start_ns";
+    const std::string first =
+        fmt::format("(select w.from_ns from _windows w where w.to_ns > {} order by w.to_ns limit 1)", start);
+    const std::string last =
+        "(select w.to_ns from _windows w where w.from_ns < max(v.end_ns, v.start_ns + 1) "
+        "order by w.from_ns desc limit 1)";
+    condition += fmt::format(" and {} < coalesce(max(v.end_ns, {} + 1), 1e30)", first, start);
+    for (std::string& column : columns) {
+      if (column == "start_ns") column = fmt::format("max(v.start_ns, {}) as start_ns", first);
+      if (column == "end_ns") column = fmt::format("min(v.end_ns, {}) as end_ns", last);
+    }
+  }
+  std::string list;
+  for (const std::string& column : columns) list += (list.empty() ? "" : ", ") + column;
+  return fmt::format("select {} from ({}) v where {}", list, view.select, condition);
+}
+
+}  // namespace
+
+void install_views(const Database& database, const Selection& selection) {
+  std::string windows;
+  for (const Interval& window : selection.windows) {
+    windows += fmt::format("insert into _windows values ({}, {});", window.start_ns, window.end_ns);
+  }
+  const std::string wanted = std::to_string(number(selection.device)) + windows;
+  database.execute(
+      "create temp table if not exists _selection (wanted text);"
+      "create temp table if not exists _windows (from_ns integer primary key, to_ns int unique)");
+  {
+    Statement installed(database, "select 1 from _selection where wanted = ?");
+    installed.bind_text(0, wanted);
+    if (installed.step()) return;
+  }
+  database.execute("delete from _selection; delete from _windows;" + windows);
+  for (const PublicView& view : public_views()) {
+    database.execute(fmt::format("drop view if exists temp.{0}; create temp view {0} as {1}", view.name,
+                                 selection.whole() ? view.select : narrowed_view(database, view, selection)));
+  }
+  Statement remember(database, "insert into _selection values (?)");
+  remember.bind_text(0, wanted);
+  remember.step();
+}
+
+}  // namespace xferprof
