@@ -1,1 +1,1 @@
-xferprof_library(import USES store)
+xferprof_library(import USES store LIBRARIES nlohmann_json::nlohmann_json)

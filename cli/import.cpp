@@ -1,0 +1,43 @@
+// xferprof import: the files of Vitis' own profiler as a trace.
+#include "cli/new_trace.h"
+#include "core/common/error.h"
+#include "core/recording/import_trace.h"
+
+namespace xferprof {
+namespace {
+
+class ImportVerb : public Verb {
+ public:
+  void declare(Options& options) override {
+    options.list("PATH", "", request_.paths, "A folder, a run summary, or files such as opencl_trace.csv");
+    options.required("-o,--output", "TRACE", output_, "The trace to write");
+    options.optional("--with", "TRACE", request_.with,
+                     "A trace of the same run; the output is that trace with the device's own times");
+    options.flag("--shared-memory", request_.shared_memory,
+                 "The device works in the host's memory (Zynq, Kria), though the files do not show it");
+    force_.declare(options);
+  }
+
+  int run() override {
+    if (request_.shared_memory && !request_.with.empty()) {
+      fail("--shared-memory does not go with --with, whose trace knows its devices");
+    }
+    std::vector<std::string> inputs = request_.paths;
+    inputs.push_back(request_.with);
+    import_trace(request_, open_new_trace(output_, force_, inputs));
+    announce_new_trace(output_, "joined");
+    return 0;
+  }
+
+ private:
+  ImportRequest request_;
+  std::string output_;
+  ForceOption force_;
+};
+
+const bool import_registered =
+    register_verb<ImportVerb>(100, "import", "Make a trace from the CSV files of Vitis' own profiler",
+                              "xferprof import build/ -o trace.db");
+
+}  // namespace
+}  // namespace xferprof

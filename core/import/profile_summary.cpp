@@ -1,0 +1,33 @@
+// Takes from a profile summary what the traces leave out: the program, the device and its CUs.
+#include "core/import/formats.h"
+
+namespace xferprof {
+
+void read_profile_summary(const Source& source, VendorRun& run) {
+  Catalog& catalog = run.catalog;
+  if (!run.mode) run.mode = source.mode;
+  const bool cus_known = !run.compute_units.empty();
+  bool in_cu_table = false;
+  CsvReader csv(source.path);
+  while (csv.next() && csv.terminated()) {
+    if (const auto name = preamble_value(csv, "Profiled application")) run.command = catalog.intern(*name);
+    if (const auto version = preamble_value(csv, "XRT build version")) catalog.info["xrt_version"] = *version;
+    // The list has every card of the machine, so only a list of one names the card that was used.
+    if (const auto names = preamble_value(csv, "Target devices"); names && !contains_text(*names, ",")) {
+      if (run.device == TextId::none) run.device = catalog.intern(*names);
+    }
+    // The ports through which a Zynq's logic reaches the processor's memory.
+    if (csv.is(0, "MEMORY_USAGE") && (contains_text(csv[1], "|HPC0") || contains_text(csv[1], "|HP0"))) {
+      run.shared_memory = true;
+    }
+    if (csv.is(0, "Device") && csv.is(1, "Compute Unit") && csv.is(2, "Kernel")) {
+      in_cu_table = true;
+    } else if (csv.size() < 4) {
+      in_cu_table = false;
+    } else if (in_cu_table && !cus_known) {
+      run.compute_units.push_back({{}, kUnknown, {}, catalog.intern(csv[2]), catalog.intern(csv[1])});
+    }
+  }
+}
+
+}  // namespace xferprof
