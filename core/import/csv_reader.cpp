@@ -180,6 +180,10 @@ bool CsvReader::next() {
     split(text_, separator_);
     // A spreadsheet that expected another separator kept each line in one cell.
     if (size_ == 1 && contains_text(cells_[0], ",")) split(std::string(cells_[0]), ',');
+    size_t margin = 0;
+    while (margin < size_ && (*this)[margin].empty()) ++margin;
+    std::rotate(cells_.begin(), cells_.begin() + margin, cells_.begin() + size_);
+    size_ -= margin;
     if (size_ > 0) return true;
   }
   size_ = 0;

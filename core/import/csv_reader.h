@@ -21,7 +21,7 @@ class CsvReader {
   // Moves to the next line that has anything in it; false at the end.
   bool next();
 
-  // Empty cells at the end do not count.
+  // Empty cells at either end do not count.
   size_t size() const { return size_; }
   // Without quotes and outer spaces; empty beyond the last.
   std::string_view operator[](size_t column) const;

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "core/common/error.h"
+#include "core/import/call_roles.h"
 #include "core/import/formats.h"
 #include "core/import/kernel_timeline.h"
 
@@ -15,6 +16,13 @@ struct CandidateRun {
   std::vector<Source> sources;
   VendorRun run;
 
+  // A native trace's runs are still calls.
+  bool did_work() const {
+    const std::vector<CallRole> roles = roles_of_names(run.catalog);
+    const auto starts = [&](const VendorCall& call) { return roles[number(call.name)] == CallRole::start; };
+    return !run.transfers.empty() || !run.host_runs.empty() || !run.monitor_runs.empty() ||
+           !run.simulated_runs.empty() || std::any_of(run.calls.begin(), run.calls.end(), starts);
+  }
   std::string names() const {
     std::string text;
     for (const Source& source : sources) text += (text.empty() ? "" : ", ") + source_name(source.path);
@@ -72,7 +80,7 @@ void read_simulated_file(const Source& source, std::list<CandidateRun>& candidat
   for (CandidateRun& candidate : candidates) {
     const auto& known_runs = candidate.run.simulated_runs;
     if (known_runs.empty()) {
-      if (candidate.run.has_work() && candidate.run.mode.value_or(DeviceMode::hw_emu) == DeviceMode::hw_emu) {
+      if (candidate.did_work() && candidate.run.mode.value_or(DeviceMode::hw_emu) == DeviceMode::hw_emu) {
         owners.push_back(&candidate);
       }
     } else if (std::equal(timeline.runs.begin(), timeline.runs.end(), known_runs.begin(), known_runs.end(),
@@ -143,7 +151,7 @@ VendorRun read_vendor_run(const std::vector<std::string>& paths) {
 
   CandidateRun* chosen = nullptr;
   for (CandidateRun& candidate : candidates) {
-    if (!candidate.run.has_work()) continue;
+    if (!candidate.did_work()) continue;
     if (chosen != nullptr) {
       fail("these files are of several runs ({}, and {}): name the files of one, such as {}",
            chosen->origin(), candidate.origin(), chosen->names());

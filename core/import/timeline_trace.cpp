@@ -50,7 +50,8 @@ class TimelineReader {
   void read_stage() {
     if (begins_with(csv_[kTime], "#") || csv_.is(kTime, "Time_msec")) return;
     const std::string_view name = csv_[kName];
-    if (name.empty() || name[0] < 'A') {
+    if (name.empty()) csv_.fail_here("an event needs a time, a name and a stage");
+    if (name[0] < 'A') {
       csv_.fail_here("column 2 should be the event's name: do the times have decimal commas, and no quotes?");
     }
     const auto parts = split_text(name, '|');

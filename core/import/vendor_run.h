@@ -77,9 +77,6 @@ struct VendorRun {
   std::vector<Range> ranges;
   std::vector<std::pair<int64_t, int64_t>> dependencies;  // an `end_event`, then an `event`
 
-  bool has_work() const {
-    return !transfers.empty() || !host_runs.empty() || !monitor_runs.empty() || !simulated_runs.empty();
-  }
   void note(std::string_view kind, std::string_view message, int64_t count = 1) {
     if (count > 0) catalog.diagnose(Severity::info, kind, message, count);
   }
