@@ -27,12 +27,6 @@ struct Files {
   std::vector<std::unique_ptr<Writer>> spare;  // left by threads that ended
 };
 
-int32_t mpi_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})
-    if (const char* value = getenv(name)) return atoi(value);
-  return -1;
-}
-
 void open_process_files(Files& files, Session& session) {
   const int pid = getpid();
   char token[48];

@@ -54,4 +54,10 @@ uint64_t process_start_ticks(int pid) {
   return at == std::string::npos ? 0 : std::strtoull(stat.c_str() + at, nullptr, 10);
 }
 
+int32_t mpi_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})
+    if (const char* value = getenv(name)) return atoi(value);
+  return -1;
+}
+
 }  // namespace xferprof::journal

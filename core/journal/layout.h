@@ -37,6 +37,7 @@ struct alignas(8) Session {
   std::atomic<uint32_t> runtime_loaded;  // by any of them
   int32_t recorder_pid;                  // the process that will build the trace
   uint64_t recorder_start_ticks;
+  int64_t finished_ns;  // when the program ended; 0 until then
   int32_t program_pid;
   int32_t exit_status;  // of the program; -1 until known
   uint32_t replace_output;
@@ -52,7 +53,7 @@ struct alignas(8) Session {
   // Counts towards max_bytes, and cuts the recording short beyond it.
   void spend(uint64_t bytes);
 };
-static_assert(sizeof(Session) == 3552 && std::atomic<int64_t>::is_always_lock_free);
+static_assert(sizeof(Session) == 3560 && std::atomic<int64_t>::is_always_lock_free);
 
 // A stream of records. Its file is this header, a ring that is mapped, and the log. The writer moves a full
 // ring to the log's end, so the records are the log's first `logged_bytes` and then the ring's start.
@@ -73,5 +74,7 @@ void detach_mapping(void* address, size_t bytes);
 std::string xclbin_file_name(const uint8_t (&uuid)[16]);
 // When a process began, which tells it from others of that pid; 0 if it is gone or a zombie.
 uint64_t process_start_ticks(int pid);
+// What the MPI launcher has told this process; -1 if none has.
+int32_t mpi_rank();
 
 }  // namespace xferprof::journal

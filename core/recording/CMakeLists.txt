@@ -1,1 +1,1 @@
-xferprof_library(recording USES import analysis)
+xferprof_library(recording USES ingest import analysis)

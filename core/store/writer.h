@@ -30,6 +30,7 @@ class TraceWriter {
 
   // Makes the recording at least this long. It always covers every row.
   void extend_to(Ns end_ns);
+  Ns duration_ns() const { return duration_ns_; }
 
   // The rows so far, with a copy of the catalog. Rows may be added to other tables while it reads.
   TraceReader read();

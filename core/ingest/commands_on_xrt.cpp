@@ -1,0 +1,106 @@
+// The part of Commands that pairs OpenCL's commands with what XRT did for them.
+#include "core/ingest/commands.h"
+
+namespace xferprof::ingest {
+namespace {
+
+// Commands take effect in about the order of their enqueueing, so the one wanted is among the oldest.
+constexpr size_t kMostCandidates = 64;
+
+bool is_ready(const CommandState& command, int depth = 0) {
+  constexpr int kDeepest = 8;
+  return std::all_of(command.before.begin(), command.before.end(), [&](const auto& entry) {
+    const CommandState& earlier = *entry.first;
+    return earlier.ended || earlier.resolved ||
+           (!earlier.has_event && known(earlier.enqueued_ns) && depth < kDeepest &&
+            is_ready(earlier, depth + 1));
+  });
+}
+
+bool overlaps(const BufferState& a, const BufferState& b) {
+  const auto end_of = [](const BufferState& buffer) {
+    return buffer.root_offset_bytes + std::max<int64_t>(buffer.row.bytes, 1);
+  };
+  return a.root_offset_bytes < end_of(b) && b.root_offset_bytes < end_of(a);
+}
+
+// How well a command explains a sync; 0 if not at all.
+int likelihood(const CommandState& command, const CommandState::Part& part, Direction direction) {
+  const int readiness = is_ready(command) ? 10 : 0;
+  if (!part.direction)
+    return direction == Direction::h2d && !command.kernel_started && !part.matched ? readiness + 3 : 0;
+  if (part.direction == direction) return readiness + (part.matched ? 1 : 4);
+  return readiness + 2;  // a copy or a fill, through the host
+}
+
+}  // namespace
+
+BufferPointer Commands::owner_for(int64_t bytes, const BufferState* parent,
+                                  int64_t parent_offset_bytes) const {
+  const auto fits = [&](const BufferPointer& buffer) {
+    return buffer != nullptr && !buffer->backed && buffer->row.bytes == bytes &&
+           buffer->parent.get() == parent &&
+           (parent == nullptr || buffer->root_offset_bytes == parent_offset_bytes);
+  };
+  // XRT places a buffer as its command is enqueued or, failing that, as the command becomes ready.
+  for (const bool only_ready : {true, false}) {
+    size_t tried = 0;
+    for (auto entry = open_.rbegin(); entry != open_.rend() && tried < kMostCandidates; ++entry, ++tried) {
+      const CommandState& command = *entry->second;
+      if (only_ready && known(command.enqueued_ns) && !is_ready(command)) continue;
+      for (const CommandState::Part& part : command.parts) {
+        if (fits(part.buffer->parent)) return part.buffer->parent;
+        if (fits(part.buffer)) return part.buffer;
+      }
+    }
+  }
+  return nullptr;
+}
+
+void Commands::take_over(Operation& operation, CommandState& command) {
+  operation.api = command.base.api;
+  operation.call = command.base.call;
+  operation.thread = command.base.thread;
+  operation.queue = command.base.queue;
+  operation.queued_ns = std::min(command.base.queued_ns, operation.submit_ns);
+  command.ids.push_back(operation.id);
+}
+
+void Commands::adopt(Transfer& transfer, BufferState& buffer) {
+  transfer.api = Api::opencl;
+  transfer.implicit = true;
+  const auto candidates = open_by_allocation_.find(&buffer.root());
+  if (candidates == open_by_allocation_.end()) return;
+  CommandState* best = nullptr;
+  CommandState::Part* best_part = nullptr;
+  int best_likelihood = 0;
+  for (size_t i = 0; i < std::min(candidates->second.size(), kMostCandidates); ++i) {
+    CommandState& command = *candidates->second[i];
+    for (CommandState::Part& part : command.parts) {
+      if (&part.buffer->root() != &buffer.root() || !overlaps(*part.buffer, buffer)) continue;
+      const int found = 2 * likelihood(command, part, transfer.direction);
+      const int ranked = found + (found != 0 && part.buffer.get() == &buffer ? 1 : 0);
+      if (ranked <= best_likelihood) continue;
+      best_likelihood = ranked;
+      best = &command;
+      best_part = &part;
+    }
+  }
+  if (best == nullptr) return;
+  best_part->matched = true;
+  transfer.implicit = best_part->direction != transfer.direction;
+  take_over(transfer, *best);
+}
+
+void Commands::adopt(Run& run, Op op) {
+  run.api = Api::opencl;
+  CommandState* command = find(op);
+  if (command == nullptr) return;
+  // So far its rows are the syncs that XRT made for it.
+  if (!std::exchange(command->kernel_started, true))
+    for (const EventId sync : command->ids)
+      context_.writer.add(Dependency{sync, run.id, DependencyKind::event});
+  take_over(run, *command);
+}
+
+}  // namespace xferprof::ingest

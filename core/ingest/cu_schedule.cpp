@@ -1,0 +1,92 @@
+#include "core/ingest/cu_schedule.h"
+
+namespace xferprof::ingest {
+namespace {
+
+void leave_queue(CuState& cu, EventId run) {
+  const auto found = std::lower_bound(cu.in_flight.begin(), cu.in_flight.end(), run);
+  if (found != cu.in_flight.end() && *found == run) cu.in_flight.erase(found);
+}
+
+// A CU ends its runs in order. If this one has overtaken another, the guess was wrong, as it is when the
+// driver's counts did not begin at zero; it then goes to a CU that can have run it.
+void correct_guess(ScheduledRun& run) {
+  const auto can_have_run_it = [&](const CuState* cu) {
+    return cu->in_flight.empty() || cu->in_flight.front() >= run.row.id;
+  };
+  CuState* const guessed = run.cu;
+  if (!can_have_run_it(guessed))
+    for (CuState* cu : run.allowed->cus)
+      if (can_have_run_it(cu) && (run.cu == guessed || cu->free_ns < run.cu->free_ns)) run.cu = cu;
+  leave_queue(*guessed, run.row.id);
+  run.row.cu = run.cu->id;
+}
+
+}  // namespace
+
+void submit_run(ScheduledRun& run) {
+  const std::vector<CuState*>& cus = run.allowed->cus;
+  run.not_before_ns = run.row.submit_ns;
+  if (cus.empty()) return;
+  run.cu = *std::min_element(cus.begin(), cus.end(),
+                             [](const CuState* a, const CuState* b) { return a->uses < b->uses; });
+  ++run.cu->uses;
+  run.cu->in_flight.push_back(run.row.id);
+  run.row.cu = run.cu->id;
+  run.row.kernel = run.cu->kernel;
+  run.row.cu_source = cus.size() == 1 ? CuSource::exact : CuSource::inferred;
+  run.row.allowed_cus = run.allowed->set;
+}
+
+void set_end(Operation& operation, const SeenEnd& seen, size_t position, size_t count) {
+  constexpr Ns kWidestGapNs = 500'000;
+  const Ns seen_ns = std::max(seen.seen_ns, operation.start_ns);
+  const Ns low_ns = std::clamp(seen.last_busy_ns, operation.submit_ns, seen_ns);
+  const Ns gap_ns = seen_ns - low_ns;
+  operation.status = seen.failed ? Status::error : Status::ok;
+  const bool bound = seen.unobserved || gap_ns > std::max(kWidestGapNs, (seen_ns - operation.start_ns) / 4);
+  // Those that are bounded together each keep a share, so that none has no length; only the last end is a
+  // true bound.
+  const Ns from_ns = std::max(low_ns, operation.start_ns);
+  const auto left = static_cast<Ns>(count - position);
+  operation.end_ns = from_ns + (seen_ns - from_ns) / (bound ? left : position == 0 ? 2 * left : left + 1);
+  operation.end_timing = !bound ? Timing::host : left == 1 ? Timing::bound : Timing::inferred;
+  operation.end_error_ns =
+      std::max(operation.end_ns - (bound ? from_ns : low_ns), seen_ns - operation.end_ns);
+}
+
+void end_runs(const std::vector<std::pair<ScheduledRun*, SeenEnd>>& ended) {
+  std::map<const CuState*, std::pair<size_t, size_t>> shares;  // done and all, of each CU
+  for (const auto& [run, seen] : ended) {
+    if (run->cu != nullptr) correct_guess(*run);
+    if (ended.size() > 1 && run->cu != nullptr) ++shares[run->cu].second;
+  }
+  for (auto [run, seen] : ended) {
+    Run& row = run->row;
+    CuState* cu = run->cu;
+    row.start_ns = std::max(run->not_before_ns, cu != nullptr ? cu->free_ns : 0);
+    row.start_timing = Timing::inferred;
+    if (cu == nullptr) {
+      set_end(row, seen);
+      continue;
+    }
+    if (cu->can_overlap_runs && row.kind == RunKind::single && row.submit_ns < cu->earliest_free_ns)
+      row.kind = RunKind::spacing;
+    seen.last_busy_ns = std::max({seen.last_busy_ns, cu->earliest_free_ns, row.submit_ns});
+    const auto share = shares.find(cu);
+    share != shares.end() ? set_end(row, seen, share->second.first++, share->second.second)
+                          : set_end(row, seen);
+    cu->free_ns = row.end_ns;
+    cu->earliest_free_ns = std::min(seen.last_busy_ns, row.end_ns);
+  }
+}
+
+void abandon_run(ScheduledRun& run) {
+  run.row.status = Status::unfinished;
+  // One that is queued behind another unfinished run has not started.
+  if (run.cu != nullptr && run.cu->in_flight.front() != run.row.id) return;
+  run.row.start_ns = std::max(run.not_before_ns, run.cu != nullptr ? run.cu->free_ns : 0);
+  run.row.start_timing = Timing::inferred;
+}
+
+}  // namespace xferprof::ingest

@@ -1,0 +1,71 @@
+// One process's texts, functions and sites, entered in the catalog as they are used.
+#pragma once
+
+#include <optional>
+
+#include "core/ingest/context.h"
+#include "core/ingest/source_lines.h"
+
+namespace xferprof::ingest {
+
+// Shared by all processes, so that a site is one row however many of them met it.
+class Sites {
+ public:
+  explicit Sites(Catalog& catalog) : catalog_(catalog) {}
+  SiteId intern(std::string_view file, int64_t line, std::string_view function);
+  SourceLines lines;
+
+ private:
+  Catalog& catalog_;
+  std::map<std::tuple<TextId, int64_t, TextId>, SiteId> ids_;
+};
+
+class Names {
+ public:
+  // `path` may be empty, or the file damaged: what is not there has no name.
+  Names(Catalog& catalog, Sites& sites, const std::string& path);
+
+  const std::optional<journal::Process>& process() const { return process_; }
+  const std::string& command() const { return command_; }
+  bool damaged() const { return damaged_; }
+
+  const std::string& string(journal::Text text) const;
+  TextId text(journal::Text text);
+
+  struct Origin {
+    FunctionId function;
+    SiteId site;
+    Api api;
+    CallRole role;
+  };
+  Origin origin(uint32_t function, journal::Site site);
+
+ private:
+  struct Entry {
+    journal::Type type = journal::Type::none;
+    std::string text;
+    union {
+      journal::FunctionName function;
+      journal::Module module;
+      journal::CodeSite code;
+      journal::SourceSite source;
+    };
+    TextId text_id{};
+    FunctionId function_id{};
+    std::optional<SiteId> site_id;
+  };
+  template <class Record>
+  void keep(const journal::Head& head, Record Entry::*field);
+  Entry* find(uint32_t id, journal::Type type);
+  SiteId resolve(Entry& site);
+
+  Catalog& catalog_;
+  Sites& sites_;
+  std::vector<Entry> entries_;  // by id, from 1
+  std::map<journal::Text, journal::Text> aliases_;
+  std::optional<journal::Process> process_;
+  std::string command_;
+  bool damaged_ = false;
+};
+
+}  // namespace xferprof::ingest

@@ -1,0 +1,123 @@
+#include "core/recording/journal_folder.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/analysis/finalise.h"
+#include "core/common/error.h"
+#include "core/ingest/ingest.h"
+#include "core/journal/files.h"
+#include "core/recording/simulator_log.h"
+
+namespace xferprof {
+namespace {
+
+constexpr std::string_view kJournalSuffix = ".journal";
+
+bool is_on_this_boot(const journal::Session& session) {
+  const std::string boot_id = journal::read_small_file("/proc/sys/kernel/random/boot_id");
+  return boot_id.substr(0, boot_id.find('\n')) == journal::text_of(session.boot_id);
+}
+
+bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+// A journal may be a link to a folder on a file system that can map files.
+void remove_folder_or_link(const std::string& path) {
+  std::error_code ignored;
+  const std::filesystem::path target = std::filesystem::read_symlink(path, ignored);
+  if (target.filename().string().rfind("xferprof-journal-", 0) == 0)
+    std::filesystem::remove_all(target, ignored);
+  std::filesystem::remove_all(path, ignored);
+}
+
+}  // namespace
+
+std::string journal_of(const std::string& trace_path) { return trace_path + std::string(kJournalSuffix); }
+
+bool has_journal(const std::string& trace_path) { return path_exists(journal_of(trace_path)); }
+
+std::vector<int> live_processes(const std::string& journal, bool with_recorder) {
+  std::vector<int> pids;
+  const auto session = journal::read_session(journal);
+  if (!is_on_this_boot(*session)) return pids;
+  const auto add_if_alive = [&](int pid, uint64_t start_ticks) {
+    if (start_ticks != 0 && journal::process_start_ticks(pid) == start_ticks &&
+        std::find(pids.begin(), pids.end(), pid) == pids.end())
+      pids.push_back(pid);
+  };
+  if (with_recorder) add_if_alive(session->recorder_pid, session->recorder_start_ticks);
+  for (const journal::ProcessFiles& files : journal::list_processes(journal)) {
+    if (files.names.empty()) continue;
+    journal::StreamReader names(files.names);
+    const journal::Head* head = names.next();
+    if (const auto* process = head != nullptr && head->type == journal::Type::process
+                                  ? journal::record_as<journal::Process>(*head)
+                                  : nullptr)
+      add_if_alive(static_cast<int>(head->id), process->start_ticks);
+  }
+  return pids;
+}
+
+bool is_built_from(const std::string& trace_path, const std::string& journal) {
+  try {
+    const TraceReader trace(trace_path);
+    const auto id = trace.catalog().info.find("recording_id");
+    return id != trace.catalog().info.end() &&
+           id->second == fmt::format("{:016x}", journal::read_session(journal)->id);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+void build_trace(const std::string& journal, OutputFile output, const std::string& state_kind,
+                 const std::string& state) {
+  TraceWriter writer(std::move(output), "captured");
+  ingest::ingest_journal(journal, writer, [&](const journal::Session& session, Ns duration_ns) {
+    return exact_simulated_runs(session, duration_ns, writer.catalog());
+  });
+  if (!state.empty()) writer.catalog().diagnose(Severity::warning, state_kind, state);
+  finalise(writer);
+  writer.commit();
+}
+
+void remove_journal(const std::string& journal) {
+  const std::string removed = journal + ".removed";
+  remove_folder_or_link(removed);
+  if (rename(journal.c_str(), removed.c_str()) == 0) remove_folder_or_link(removed);
+}
+
+std::string recover(const std::string& given_path, const std::string& output_path, Overwrite overwrite) {
+  std::string trace_path = given_path;
+  while (trace_path.size() > 1 && trace_path.back() == '/') trace_path.pop_back();
+  if (trace_path.size() > kJournalSuffix.size() &&
+      trace_path.substr(trace_path.size() - kJournalSuffix.size()) == kJournalSuffix &&
+      !has_journal(trace_path))
+    trace_path.resize(trace_path.size() - kJournalSuffix.size());
+  const std::string journal = journal_of(trace_path);
+  const std::string target = output_path.empty() ? trace_path : output_path;
+
+  if (!has_journal(trace_path)) {
+    if (!path_exists(trace_path))
+      fail("there is nothing to recover: neither {} nor {} exists", trace_path, journal);
+    const TraceReader check(trace_path);
+    remove_journal(journal);
+    return trace_path + " is complete; there was nothing to recover";
+  }
+  if (const std::vector<int> pids = live_processes(journal, true); !pids.empty())
+    fail("{} is still being recorded, by process {}: `xferprof report` reads it as it is", trace_path,
+         pids.front());
+  if (!is_built_from(target, journal)) {
+    const auto session = journal::read_session(journal);
+    OutputFile::remove_leftovers(target);
+    const bool replace = overwrite == Overwrite::yes || (output_path.empty() && session->replace_output != 0);
+    build_trace(journal, OutputFile(target, replace ? Overwrite::yes : Overwrite::no), "recovered",
+                session->finished_ns == 0
+                    ? "the recorder ended before the program did; this is what the journal held"
+                    : "");
+  }
+  remove_journal(journal);
+  return "recovered " + target;
+}
+
+}  // namespace xferprof

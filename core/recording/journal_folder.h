@@ -1,0 +1,31 @@
+// The journal that lies beside an unfinished trace: finding it, and turning it into the trace.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/common/output_file.h"
+
+namespace xferprof {
+
+std::string journal_of(const std::string& trace_path);
+bool has_journal(const std::string& trace_path);
+
+// The processes that may still write to it, and with `with_recorder` the one that means to finish it.
+std::vector<int> live_processes(const std::string& journal, bool with_recorder);
+
+// Whether the trace at this path was built from this journal.
+bool is_built_from(const std::string& trace_path, const std::string& journal);
+
+// `state` becomes a diagnostic, unless it is empty.
+void build_trace(const std::string& journal, OutputFile output, const std::string& state_kind,
+                 const std::string& state);
+
+// Being killed meanwhile leaves either all of it, or nothing that looks like a journal.
+void remove_journal(const std::string& journal);
+
+// What `xferprof recover` does. It writes to `output_path` if that is given. Returns what it did, as a
+// sentence.
+std::string recover(const std::string& trace_path, const std::string& output_path, Overwrite overwrite);
+
+}  // namespace xferprof

@@ -1,0 +1,58 @@
+// One recording, from the making of its journal to its finished trace.
+#pragma once
+
+#include <string>
+
+#include "core/common/output_file.h"
+#include "core/store/ids.h"
+
+namespace xferprof {
+
+namespace journal {
+struct Session;
+}
+
+struct RecordingOptions {
+  // %r, %h and %p stand for the MPI rank, the host's name and the pid. If it is empty, a free name is picked.
+  std::string output;
+  Overwrite overwrite = Overwrite::no;
+  bool hash_transfers = false;
+  bool driver_timestamps = false;
+  Ns delay_ns = 0;
+  Ns duration_ns = 0;     // 0 for no limit
+  int64_t max_bytes = 0;  // of the journal; 0 for no limit
+};
+
+// Unless it is finished or discarded its journal stays, for `xferprof recover`.
+class Recording {
+ public:
+  // Throws Error if the output exists or cannot be written. `obstacle` is what is known to prevent capture.
+  Recording(const RecordingOptions& options, const std::string& command, const std::string& obstacle = "");
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording();
+
+  // As the user gave it.
+  const std::string& trace_path() const { return trace_path_; }
+  const std::string& absolute_trace_path() const { return absolute_path_; }
+  // What the capture library is to be told.
+  const std::string& journal() const { return journal_; }
+
+  void set_program(int pid);
+  // Builds the trace. `exit_status` is the program's, or -1. Throws Error, saying what became of the records.
+  void finish(int exit_status = -1);
+  // For a program that never started.
+  void discard();
+
+ private:
+  void claim_output(const RecordingOptions& options);
+  void create_session();
+
+  std::string trace_path_;
+  std::string absolute_path_;
+  std::string journal_;
+  Overwrite overwrite_;
+  journal::Session* session_ = nullptr;
+};
+
+}  // namespace xferprof

@@ -1,0 +1,2 @@
+xferprof_host(serial serial.cpp)
+xferprof_host(double_buffered double_buffered.cpp)

@@ -1,0 +1,178 @@
+#include "tests/card/card.h"
+
+#include <sys/mman.h>
+#include <xrt_mem.h>
+
+#include <cstring>
+
+#include "tests/card/timing.h"
+
+namespace card {
+namespace {
+
+char* new_pages(size_t bytes) {
+  return static_cast<char*>(
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+}
+
+uint32_t bank_of(uint32_t flags) { return flags & 0xffff; }
+
+}  // namespace
+
+void Card::load(const axlf& xclbin) {
+  Design loaded(xclbin);
+  const Lock lock(mutex);
+  if (design && design->uuid == loaded.uuid) return;
+  wait_until(now_ns() + static_cast<int64_t>(setting("LOAD_US", 2000) * 1000));
+  design = std::move(loaded);
+  units.clear();
+  for (const Design::Instance& instance : design->instances)
+    units.push_back(new ComputeUnit(*this, instance));
+}
+
+uint32_t Card::allocate(void* user_memory, size_t bytes, uint32_t flags) {
+  static const auto allocation_ns = static_cast<int64_t>(setting("ALLOC_US", 0) * 1000);
+  Buffer buffer{user_memory != nullptr ? static_cast<char*>(user_memory) : new_pages(bytes),
+                nullptr,
+                bytes,
+                flags,
+                0,
+                user_memory == nullptr};
+  if ((flags & XCL_BO_FLAGS_EXECBUF) != 0) return adopt(buffer);
+  wait_until(now_ns() + allocation_ns);
+  if ((flags & (XCL_BO_FLAGS_HOST_ONLY | XCL_BO_FLAGS_P2P)) != 0 || (design && design->shared_memory)) {
+    buffer.device.reset(buffer.host, [](char*) {});
+  } else {
+    buffer.device.reset(new_pages(bytes), [bytes](char* pages) { munmap(pages, bytes); });
+  }
+  return adopt(buffer);
+}
+
+uint32_t Card::adopt(Buffer buffer) {
+  const Lock lock(mutex);
+  if (buffer.device != nullptr) {
+    const uint32_t bank = bank_of(buffer.flags);
+    buffer.address =
+        (design && bank < design->banks.size() ? design->banks[bank].address : uint64_t{bank + 1} << 36) +
+        used_bytes_[bank];
+    used_bytes_[bank] += (buffer.bytes + 4095) / 4096 * 4096;
+    by_address_[buffer.address] = last_handle_ + 1;
+  }
+  buffers_[++last_handle_] = std::move(buffer);
+  return last_handle_;
+}
+
+std::optional<Buffer> Card::buffer(uint32_t handle) {
+  const Lock lock(mutex);
+  const auto found = buffers_.find(handle);
+  return found != buffers_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void Card::release(uint32_t handle) {
+  const Lock lock(mutex);
+  const auto entry = buffers_.extract(handle);
+  if (!entry.empty() && entry.mapped().device != nullptr) by_address_.erase(entry.mapped().address);
+}
+
+int Card::sync(uint32_t handle, bool to_device, size_t bytes, size_t offset_bytes) {
+  static const double megabytes_per_second = setting("MBPS", 1000);
+  static const double latency_ns = setting("DMA_US", 10) * 1000;
+  static const double failing = setting("FAIL_SYNC", 0);
+  const std::optional<Buffer> moved = buffer(handle);
+  if (!moved || moved->device == nullptr || offset_bytes + bytes > moved->bytes) return -EINVAL;
+  std::string bank = "none";
+  {
+    const Lock lock(mutex);
+    if (static_cast<double>(++syncs_) == failing) return -EIO;
+    if (design && bank_of(moved->flags) < design->banks.size())
+      bank = design->banks[bank_of(moved->flags)].name;
+  }
+  char* host = moved->host + offset_bytes;
+  char* device = moved->device.get() + offset_bytes;
+  if (host == device) {
+    constexpr size_t kCacheBytesPerNs = 8;
+    const int64_t start_ns = now_ns();
+    wait_until(start_ns + static_cast<int64_t>(bytes / kCacheBytesPerNs));
+    log_truth("cache", index, bank, start_ns, now_ns(), bytes);
+    return 0;
+  }
+  const char* direction = to_device ? "h2d" : "d2h";
+  const Lock link(links_[to_device ? 1 : 0]);
+  const SharedUse shared(index, direction);
+  const int64_t start_ns = now_ns();
+  std::memcpy(to_device ? device : host, to_device ? host : device, bytes);
+  if (megabytes_per_second != 0)
+    wait_until(start_ns +
+               static_cast<int64_t>(latency_ns + static_cast<double>(bytes) * 1000 / megabytes_per_second));
+  log_truth(direction, index, bank, start_ns, now_ns(), bytes);
+  return 0;
+}
+
+int Card::execute(uint32_t handle) {
+  const std::optional<Buffer> packet = buffer(handle);
+  if (!packet) return -EINVAL;
+  const Lock lock(mutex);
+  Command command{reinterpret_cast<ert_start_kernel_cmd*>(packet->host), handle, now_ns(), 0};
+  if (command.packet->opcode == ERT_ABORT)
+    for (ComputeUnit* unit : units)
+      unit->abort(reinterpret_cast<ert_abort_cmd*>(packet->host)->exec_bo_handle);
+  if (command.packet->opcode != ERT_START_CU) {
+    end_command(command, ERT_CMD_STATE_COMPLETED, command.submit_ns);
+    return 0;
+  }
+  // The driver's rule: the allowed CU that has been used least, whether or not another is idle.
+  ComputeUnit* chosen = nullptr;
+  for (size_t i = 0; i < std::min<size_t>(units.size(), 32); ++i)
+    if ((command.packet->cu_mask >> i & 1) != 0 && (chosen == nullptr || units[i]->uses < chosen->uses))
+      chosen = units[i];
+  if (chosen == nullptr) return -EINVAL;
+  ++chosen->uses;
+  command.number = ++runs_;
+  chosen->submit(command);
+  return 0;
+}
+
+void Card::end_command(const Command& command, ert_cmd_state state, int64_t start_ns) {
+  ert_start_kernel_cmd header = *command.packet;
+  cu_cmd_state_timestamps* stamps = header.opcode == ERT_START_CU && header.stat_enabled
+                                        ? ert_start_kernel_timestamps(command.packet)
+                                        : nullptr;
+  const int64_t end_ns = now_ns();
+  header.state = state;
+  __atomic_store_n(&command.packet->header, header.header, __ATOMIC_RELEASE);
+  // As the driver does, after the state.
+  if (stamps != nullptr) {
+    stamps->skc_timestamps[ERT_CMD_STATE_NEW] = stamps->skc_timestamps[ERT_CMD_STATE_QUEUED] =
+        command.submit_ns;
+    stamps->skc_timestamps[ERT_CMD_STATE_RUNNING] = start_ns;
+    __atomic_store_n(&stamps->skc_timestamps[state], end_ns, __ATOMIC_RELEASE);
+  }
+  ++commands_ended;
+  ended_.notify_all();
+}
+
+int Card::wait(uint64_t& seen, int timeout_ms) {
+  Lock lock(mutex);
+  if (!ended_.wait_for(lock, std::chrono::milliseconds(timeout_ms), [&] { return commands_ended > seen; }))
+    return 0;
+  ++seen;
+  return 1;
+}
+
+std::shared_ptr<uint32_t> Card::memory_at(uint64_t address, size_t& elements) {
+  const auto after = by_address_.upper_bound(address);
+  if (after == by_address_.begin()) return nullptr;
+  const Buffer& holder = buffers_.at(std::prev(after)->second);
+  const uint64_t offset_bytes = address - holder.address;
+  if (offset_bytes >= holder.bytes) return nullptr;
+  elements = std::min(elements, (holder.bytes - offset_bytes) / sizeof(uint32_t));
+  return {holder.device, reinterpret_cast<uint32_t*>(holder.device.get() + offset_bytes)};
+}
+
+ComputeUnit* Card::unit_at(uint64_t address) {
+  for (ComputeUnit* unit : units)
+    if (address - unit->instance.address < 0x10000) return unit;
+  return nullptr;
+}
+
+}  // namespace card

@@ -1,0 +1,106 @@
+// One card: its memory, a link each way, and its CUs.
+#pragma once
+
+#include <ert.h>
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "tests/card/design.h"
+
+namespace card {
+
+using Lock = std::unique_lock<std::mutex>;
+
+struct Buffer {
+  char* host;
+  std::shared_ptr<char> device;  // the same memory as `host` if there is no link between
+  size_t bytes;
+  uint32_t flags;
+  uint64_t address;
+  bool owns_host;
+};
+
+struct Command {
+  ert_start_kernel_cmd* packet;
+  uint32_t handle;
+  int64_t submit_ns;
+  uint64_t number;  // of all the card's runs, from 1
+};
+
+class Card;
+
+// Runs its commands in order, on a thread of its own. Call everything with the card's lock held.
+class ComputeUnit {
+ public:
+  ComputeUnit(Card& card, Design::Instance instance);
+
+  void submit(const Command& command);
+  void abort(uint32_t handle);
+  void write_register(uint32_t index, uint32_t value);
+  uint32_t read_register(uint32_t index);
+
+  const Design::Instance instance;
+  uint64_t uses = 0;
+
+ private:
+  void serve();
+  void execute(Lock& lock, const std::optional<Command>& command);
+  // One pass of the kernel; false if an argument points nowhere.
+  bool pass(Lock& lock, int64_t start_ns);
+
+  Card& card_;
+  std::vector<uint32_t> registers_;
+  std::deque<Command> queue_;
+  std::condition_variable work_;
+  uint32_t running_handle_ = 0;
+  bool aborted_ = false;
+  int64_t last_start_ns_ = 0;
+  int64_t last_end_ns_ = 0;
+  double ns_per_element_;
+};
+
+class Card {
+ public:
+  explicit Card(unsigned number) : index(number) {}
+
+  void load(const axlf& xclbin);
+  uint32_t allocate(void* user_memory, size_t bytes, uint32_t flags);
+  uint32_t adopt(Buffer buffer);
+  std::optional<Buffer> buffer(uint32_t handle);
+  void release(uint32_t handle);
+  int sync(uint32_t handle, bool to_device, size_t bytes, size_t offset_bytes);
+  int execute(uint32_t handle);
+  // As poll() on the driver: one wake-up for each command that has ended. `seen` is the caller's count.
+  int wait(uint64_t& seen, int timeout_ms);
+
+  // These need the lock.
+  std::shared_ptr<uint32_t> memory_at(uint64_t address, size_t& elements);
+  ComputeUnit* unit_at(uint64_t address);
+  void end_command(const Command& command, ert_cmd_state state, int64_t start_ns);
+
+  const unsigned index;
+  std::mutex mutex;
+  std::vector<ComputeUnit*> units;  // never freed, as their threads never end
+  std::optional<Design> design;
+  uint64_t commands_ended = 0;
+  // What a kernel has written to the card's one stream. It stalls until another has taken that.
+  std::optional<std::vector<uint32_t>> stream;
+  std::condition_variable stream_changed;
+
+ private:
+  std::map<uint32_t, Buffer> buffers_;
+  std::map<uint64_t, uint32_t> by_address_;
+  std::map<uint32_t, uint64_t> used_bytes_;  // of each bank
+  uint32_t last_handle_ = 0;
+  uint64_t syncs_ = 0;
+  uint64_t runs_ = 0;
+  std::mutex links_[2];
+  std::condition_variable ended_;
+};
+
+}  // namespace card

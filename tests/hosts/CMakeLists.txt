@@ -1,0 +1,45 @@
+# Each NAME.cpp here becomes build/hosts/NAME. One with "opencl" in its name is also built as NAME_direct, which
+# is linked straight to XRT's OpenCL and so passes no loader.
+find_library(OPENCL_LOADER OpenCL REQUIRED)
+find_library(XRT_OPENCL xilinxopencl REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  if(name MATCHES opencl)
+    add_library(${name}_code OBJECT ${source})
+    set_target_properties(${name}_code PROPERTIES UNITY_BUILD OFF)
+    target_compile_options(${name}_code PRIVATE -g -O2)
+    target_link_libraries(${name}_code PRIVATE xferprof_options xferprof_annotate)
+    xferprof_host(${name} $<TARGET_OBJECTS:${name}_code>)
+    xferprof_host(${name}_direct $<TARGET_OBJECTS:${name}_code>)
+    target_link_libraries(${name} PRIVATE ${OPENCL_LOADER})
+    target_link_libraries(${name}_direct PRIVATE ${XRT_OPENCL})
+  else()
+    xferprof_host(${name} ${source})
+  endif()
+endforeach()
+
+target_link_libraries(xrt_c_api PRIVATE card)
+target_link_libraries(pocl_commands PRIVATE ${OPENCL_LOADER})
+target_link_libraries(mpi_ranks PRIVATE MPI::MPI_C)
+target_compile_definitions(mpi_ranks PRIVATE OMPI_SKIP_MPICXX)
+
+# The same host as users build it in other ways.
+xferprof_host(serial_O0 ${PROJECT_SOURCE_DIR}/examples/serial.cpp)
+target_compile_options(serial_O0 PRIVATE -O0 -fno-pie)
+target_link_options(serial_O0 PRIVATE -no-pie -Wl,-z,now)
+xferprof_host(operation_cost_O0 operation_cost.cpp)
+target_compile_options(operation_cost_O0 PRIVATE -O0)
+
+# Libraries that tests load into a host or into xferprof.
+foreach(name plugin unfriendly_files)
+  add_library(${name} MODULE libraries/${name}.cpp)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/hosts/libraries)
+  target_link_libraries(${name} PRIVATE xferprof_options)
+endforeach()
+target_link_libraries(plugin PRIVATE xrt_host)
+add_executable(plugin_loader libraries/plugin_loader.cpp)
+set_target_properties(plugin_loader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/hosts BUILD_RPATH "$ORIGIN/libraries")
+target_link_libraries(plugin_loader PRIVATE xferprof_options ${CMAKE_DL_LIBS})
