@@ -18,6 +18,13 @@ std::vector<VerbEntry>& verbs() {
   return entries;
 }
 
+// What follows `run` from "--" on, which CLI11 never sees: it would hand those words back to the main
+// command.
+static std::vector<std::string>& words_from_dashes() {
+  static std::vector<std::string> words;
+  return words;
+}
+
 void Options::flag(const std::string& name, bool& value, const std::string& help) {
   app_.add_flag(name, value, help);
 }
@@ -59,7 +66,8 @@ void Options::command(const std::string& name, std::vector<std::string>& words, 
   // CLI11 would take "[a,b]" apart, so the words are not given to it as values.
   app_.prefix_command()->footer(name + " ARGS...  " + help)->final_callback([&app = app_, &words] {
     words = app.remaining();
-    if (!words.empty() && words.front() == "--") words.erase(words.begin());
+    const std::vector<std::string>& rest = words_from_dashes();
+    words.insert(words.end(), rest.begin() + (words.empty() && !rest.empty() ? 1 : 0), rest.end());
   });
 }
 
@@ -87,6 +95,12 @@ int run_command_line(int argc, char** argv) {
     commands.emplace_back(command, entry.make()).second->declare(options);
   }
 
+  if (argc > 1 && std::strcmp(argv[1], "run") == 0) {
+    char** const dashes =
+        std::find_if(argv, argv + argc, [](const char* word) { return std::strcmp(word, "--") == 0; });
+    words_from_dashes().assign(dashes, argv + argc);
+    argc = static_cast<int>(dashes - argv);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
