@@ -68,23 +68,6 @@ void write_loop(Page& page, const Summary& summary, const Loop& loop) {
                         duration_text(loop.period_ns), warm_up, joined(stages, ", "), outlook));
 }
 
-void write_path(Page& page, const CriticalPath& path) {
-  constexpr const char* kWords[kPathKinds] = {"uploads",   "runs",  "downloads", "copies and syncs",
-                                              "host work", "calls", "latency"};
-  std::vector<std::pair<Ns, const char*>> shares;
-  for (size_t kind = 0; kind < kPathKinds; ++kind) {
-    if (ratio(path.total_ns[kind], path.span.length_ns()) >= 0.01)
-      shares.emplace_back(path.total_ns[kind], kWords[kind]);
-  }
-  std::stable_sort(shares.begin(), shares.end(),
-                   [](const auto& a, const auto& b) { return a.first > b.first; });
-  std::vector<std::string> parts;
-  parts.reserve(shares.size());
-  for (const auto& [ns, name] : shares)
-    parts.push_back(fmt::format("{} {:.0f}%", name, 100 * ratio(ns, path.span.length_ns())));
-  if (!parts.empty()) page.item("Critical", "path: " + joined(parts, ", "));
-}
-
 void write_findings(Page& page, const Summary& summary) {
   if (summary.findings.empty()) return;
   page.heading("Findings, by predicted saving");
@@ -137,15 +120,12 @@ void write_diagnostics(Page& page, const Summary& summary) {
 void write_summary(Page& page, const Summary& summary) {
   page.paragraph(summary.verdict.headline);
   if (!summary.verdict.notes.empty()) page.paragraph(joined(summary.verdict.notes, " "));
-  const auto& devices = summary.measures.devices;
-  const bool emulated = std::any_of(devices.begin(), devices.end(), [&](const DeviceMeasures& device) {
-    return device.processes > 0 && summary.catalog.devices[device.overlap.device].mode != DeviceMode::hw;
-  });
-  if (!emulated && summary.measures.span.total_ns() > 0) {
+  if (!emulated(summary) && summary.measures.span.total_ns() > 0) {
     page.gap();
     write_split(page, summary);
     if (summary.loop) write_loop(page, summary, *summary.loop);
-    write_path(page, summary.critical_path);
+    if (summary.critical_path.length_ns() > 0)
+      page.item("Critical", "path: " + path_text(summary.critical_path.total_ns));
   }
   write_devices(page, summary);
   write_findings(page, summary);

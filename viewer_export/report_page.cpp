@@ -1,8 +1,11 @@
 #include "viewer_export/report_page.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <sstream>
 
+#include "core/analysis/statistics.h"
 #include "core/common/text.h"
 #include "core/common/units.h"
 
@@ -21,6 +24,21 @@ size_t columns_of(const std::string& text) {
 std::string duration_text(Ns ns) { return known(ns) ? format_duration(static_cast<double>(ns)) : "-"; }
 std::string bytes_text(int64_t bytes) {
   return known(bytes) ? format_bytes(static_cast<double>(bytes)) : "-";
+}
+
+std::string path_text(const std::array<Ns, kPathKinds>& total_ns) {
+  constexpr const char* kWords[kPathKinds] = {"uploads",   "runs",  "downloads", "copies and syncs",
+                                              "host work", "calls", "latency"};
+  const Ns length_ns = std::accumulate(total_ns.begin(), total_ns.end(), Ns{0});
+  std::array<size_t, kPathKinds> kinds{};
+  std::iota(kinds.begin(), kinds.end(), 0);
+  std::stable_sort(kinds.begin(), kinds.end(), [&](size_t a, size_t b) { return total_ns[a] > total_ns[b]; });
+  std::vector<std::string> parts;
+  for (const size_t kind : kinds) {
+    const double share = ratio(total_ns[kind], length_ns);
+    if (share >= 0.01) parts.push_back(fmt::format("{} {:.0f}%", kWords[kind], 100 * share));
+  }
+  return joined(parts, ", ");
 }
 
 std::string joined(const std::vector<std::string>& parts, const std::string& separator) {
@@ -71,6 +89,8 @@ void Page::paragraph(const std::string& text) {
   gap();
   text_ += escaped(text) + "\n\n";
 }
+
+void Page::bullet(const std::string& text) { wrap(markdown_ ? "- " : "  - ", text); }
 
 void Page::item(const std::string& label, const std::string& text) {
   if (markdown_) {

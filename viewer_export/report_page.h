@@ -4,12 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "core/store/ids.h"
+#include "core/analysis/replay/critical_path.h"
 
 namespace xferprof {
 
 std::string duration_text(Ns ns);
 std::string bytes_text(int64_t bytes);
+// "runs 60%, uploads 40%".
+std::string path_text(const std::array<Ns, kPathKinds>& total_ns);
 std::string joined(const std::vector<std::string>& parts, const std::string& separator);
 
 // Names come from users and from strangers' traces: every text is made safe here.
@@ -21,6 +23,7 @@ class Page {
 
   void heading(const std::string& text);
   void paragraph(const std::string& text);
+  void bullet(const std::string& text);
   // A short label, and a text that wraps beside it.
   void item(const std::string& label, const std::string& text);
   // The first row is the header. `alignment` has an l or an r for each column.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/analysis/findings/findings.h"
+#include "core/analysis/replay/replay.h"
 #include "core/analysis/verdict.h"
 #include "core/common/units.h"
 
@@ -31,7 +33,14 @@ const Place& Summary::place(EventId call) const {
   return found == places.end() ? nowhere : found->second;
 }
 
-Summary summarise(const TraceReader& trace, const Selection& selection, const LinkModel&) {
+bool emulated(const Summary& summary) {
+  const std::vector<DeviceMeasures>& devices = summary.measures.devices;
+  return std::any_of(devices.begin(), devices.end(), [&](const DeviceMeasures& device) {
+    return device.processes > 0 && summary.catalog.devices[device.overlap.device].mode != DeviceMode::hw;
+  });
+}
+
+Summary summarise(const TraceReader& trace, const Selection& selection, const LinkModel& link) {
   Summary summary;
   summary.catalog = trace.catalog();
   summary.selection = selection;
@@ -39,6 +48,18 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
   for (const EventId id : summary.measures.pending) summary.pending.push_back(describe_pending(trace, id));
   for (const DeviceMeasures& device : summary.measures.devices) {
     for (const IdleShare& share : device.idle) summary.places[share.call] = place_of(trace, share.call);
+  }
+  if (is_hardware_emulation(summary.catalog)) {
+    summary.no_projection = why_not_projectable(trace, selection);
+    if (summary.no_projection.empty())
+      summary.projection = std::make_shared<Summary>(summarise(project(trace, link, selection)));
+  } else if (!emulated(summary)) {
+    const Replay replay(trace, selection, summary.measures, kEventsForReport);
+    summary.sampled = replay.sampled();
+    summary.loop = replay.loop();
+    if (summary.loop) summary.places[summary.loop->call] = place_of(trace, summary.loop->call);
+    summary.critical_path = replay.critical_path();
+    summary.findings = find_findings(replay);
   }
   summary.verdict = judge(summary);
   return summary;

@@ -51,6 +51,9 @@ struct Summary {
   const Place& place(EventId call) const;
 };
 
+// Whether a device that was used is emulated, so that wall times are no performance.
+bool emulated(const Summary& summary);
+
 // `link` is for the projection of an hw_emu trace.
 Summary summarise(const TraceReader& trace, const Selection& selection = {}, const LinkModel& link = {});
 

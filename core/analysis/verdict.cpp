@@ -22,7 +22,7 @@ class Judge {
         span_ns_(measures_.span.total_ns()) {}
 
   Verdict verdict() {
-    if (any_device([&](const DeviceMeasures& d) { return used(d) && mode(d) != DeviceMode::hw; })) {
+    if (emulated(summary_)) {
       judge_emulation();
     } else if (span_ns_ == 0) {
       judge_nothing();
@@ -36,7 +36,6 @@ class Judge {
   }
 
  private:
-  static bool used(const DeviceMeasures& device) { return device.processes > 0; }
   DeviceMode mode(const DeviceMeasures& device) const { return catalog_.devices[device.overlap.device].mode; }
   template <class Holds>
   bool any_device(Holds holds) const {
@@ -97,9 +96,9 @@ class Judge {
     const TimeSplit& span = measures_.span;
     const CriticalPath& path = summary_.critical_path;
     Stakes stakes;
-    if (path.span.length_ns() > 0) {
+    if (path.length_ns() > 0) {
       const auto on_path = [&](PathKind kind) {
-        return capped(ratio(path.total_ns[static_cast<size_t>(kind)], path.span.length_ns()) *
+        return capped(ratio(path.total_ns[static_cast<size_t>(kind)], path.length_ns()) *
                       static_cast<double>(span_ns_));
       };
       const bool has_link =

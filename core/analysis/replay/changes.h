@@ -27,8 +27,6 @@ struct Changes {
   std::function<double(const Transfer&)> keep_of_transfer;
   // Commands on in-order queues wait only for the bytes that they use.
   bool out_of_order_queues = false;
-  // Each run may use every CU of its kernel.
-  bool use_all_cus = false;
 };
 
 // Reads the values of --cus and --speedup, such as "vadd=4", into `changes`. Throws Error.

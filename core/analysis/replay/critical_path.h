@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <numeric>
 #include <vector>
 
 #include "core/store/ids.h"
@@ -28,11 +29,13 @@ struct PathSegment {
   Ns end_ns = 0;
 };
 
-// In recorded time. The segments are in order and fill `span` exactly.
+// In recorded time. The segments are in order and fill what is selected of `span` exactly.
 struct CriticalPath {
   Interval span;
   std::vector<PathSegment> segments;
   std::array<Ns, kPathKinds> total_ns{};  // by PathKind
+
+  Ns length_ns() const { return std::accumulate(total_ns.begin(), total_ns.end(), Ns{0}); }
 };
 
 }  // namespace xferprof

@@ -28,12 +28,12 @@ LinkModel fitted_link(const TraceReader& board, const std::string& name);
 // Whether a device of the trace ran in hw_emu.
 bool is_hardware_emulation(const Catalog& catalog);
 // Why project() would fail, as a sentence without its full stop; empty if it would not.
-std::string why_not_projectable(const TraceReader& trace);
+std::string why_not_projectable(const TraceReader& trace, const Selection& selection = {});
 
 // A finalised trace in projected time, on which everything works as on one from a board. Rows keep their ids,
 // devices have mode `hw`, the origin is `predicted`, and trace_info's `projection` describes the link. Its
 // diagnostics of kind `projection` are the assumptions. Throws Error.
-TraceReader project(const TraceReader& trace, const LinkModel& link = {});
+TraceReader project(const TraceReader& trace, const LinkModel& link = {}, const Selection& selection = {});
 
 bool is_projection(const Catalog& catalog);
 

@@ -7,10 +7,14 @@
 #include "core/analysis/replay/changes.h"
 #include "core/analysis/replay/critical_path.h"
 #include "core/analysis/replay/loop.h"
+#include "core/analysis/replay/projection.h"
 #include "core/common/output_file.h"
 #include "core/store/reader.h"
 
 namespace xferprof {
+
+struct Measures;
+struct Recorded;
 
 struct Prediction {
   std::string options;   // the changes, as options of `whatif`
@@ -39,6 +43,8 @@ class Replay {
  public:
   explicit Replay(const TraceReader& trace, const Selection& selection = {},
                   uint32_t most_events = kEventsForReport);
+  Replay(const TraceReader& trace, const Selection& selection, const Measures& measures,
+         uint32_t most_events);
   Replay(Replay&&) noexcept;
   ~Replay();
 
@@ -53,13 +59,14 @@ class Replay {
   // Also saves the predicted schedule as a trace, unless it declines.
   Prediction predict(const Changes& changes, OutputFile output) const;
 
+  const Recorded& recorded() const { return *recorded_; }
+
  private:
-  struct Model;
-  std::unique_ptr<Model> model_;
+  std::unique_ptr<Recorded> recorded_;
 };
 
 // What the `whatif` command does: as Replay::predict, but an hw_emu trace is projected onto hardware first.
 Prediction whatif(const TraceReader& trace, const Selection& selection, const Changes& changes,
-                  std::optional<OutputFile> output = std::nullopt);
+                  std::optional<OutputFile> output = std::nullopt, const LinkModel& link = {});
 
 }  // namespace xferprof

@@ -1,0 +1,71 @@
+#include "core/analysis/replay/costs.h"
+
+#include <fmt/core.h>
+
+#include "core/analysis/replay/projection.h"
+#include "core/analysis/statistics.h"
+#include "core/common/units.h"
+
+namespace xferprof {
+namespace {
+
+constexpr Ns kDefaultDispatchNs = 20'000;
+// On any link that a card has, a transfer this small is nearly all latency.
+constexpr int64_t kSmallTransferBytes = 16'384;
+
+}  // namespace
+
+FixedCosts::FixedCosts(const Graph& graph, const Measures& measures) : graph_(graph) {
+  const LinkSpeed usual;
+  std::vector<Ns> small_ns;
+  std::map<TextId, std::vector<Ns>> runs_ns;
+  for (const Task& task : graph.program.tasks) {
+    if (task.kind == TaskKind::run && task.lane != kNoIndex)
+      runs_ns[graph.runs[task.row].kernel].push_back(task.service_ns);
+    if (task.kind <= TaskKind::download && task.bytes <= kSmallTransferBytes) {
+      small_ns.push_back(std::max<Ns>(
+          0, task.service_ns - capped(1e9 * static_cast<double>(task.bytes) / usual.bytes_per_second)));
+    }
+  }
+  const Link unfitted = {small_ns.empty() ? usual.latency_ns : median(small_ns),
+                         usual.bytes_per_second / 1e9};
+  transfer_assumption_ = fmt::format(
+      "Each transfer has a latency of {}, {}.", format_duration(static_cast<double>(unfitted.latency_ns)),
+      small_ns.empty() ? "a usual figure: the trace has no small transfer to show it"
+                       : "the time of the small ones");
+  for (const DeviceMeasures& device : measures.devices) {
+    for (const Direction direction : {Direction::h2d, Direction::d2h, Direction::d2d}) {
+      Link& link = links_[{device.overlap.device, direction}] = unfitted;
+      for (const LinkFit& fit : device.fits) {
+        if (&fit == &device.fits.front() || fit.direction == direction)
+          link = {fit.latency_ns, fit.bytes_per_second / 1e9};
+        transfer_assumption_ =
+            "Each transfer has the latency that was fitted to the transfers of this trace.";
+      }
+    }
+  }
+
+  Ns shortest_ns = INT64_MAX;
+  for (const auto& [kernel, lengths_ns] : runs_ns)
+    shortest_ns = std::min(shortest_ns, quantile(lengths_ns, 0.25));
+  const bool seen = shortest_ns <= kLaunchBoundRunNs;
+  dispatch_ns_ = seen ? shortest_ns : kDefaultDispatchNs;
+  run_assumption_ = fmt::format(
+      "{} of each run is its dispatch, {}.", format_duration(static_cast<double>(dispatch_ns_)),
+      seen ? "as long as the shortest runs take" : "a usual figure: the trace has no short run to show it");
+}
+
+Ns FixedCosts::of(const Task& task) const {
+  if (task.kind == TaskKind::run) return std::min(dispatch_ns_, task.service_ns);
+  const Transfer& row = graph_.transfers[task.row];
+  const auto found = links_.find({row.device, row.direction});
+  if (task.kind == TaskKind::cache || found == links_.end()) return 0;
+  const Link& link = found->second;
+  // Whatever a small transfer takes beyond its bytes is latency, however much that varies.
+  if (task.bytes <= kSmallTransferBytes) {
+    return std::max<Ns>(0, task.service_ns - capped(static_cast<double>(task.bytes) / link.bytes_per_ns));
+  }
+  return std::min(link.latency_ns, task.service_ns);
+}
+
+}  // namespace xferprof

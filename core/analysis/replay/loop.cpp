@@ -1,0 +1,160 @@
+// Describes the loop from its iterations: period, stages and warm-up.
+#include <set>
+#include <tuple>
+
+#include "core/analysis/replay/passes.h"
+#include "core/analysis/statistics.h"
+
+namespace xferprof {
+namespace {
+
+constexpr double kWarmUpFactor = 1.5;
+
+struct Iteration {
+  Index pass = kNoIndex;
+  Interval time = {INT64_MAX, kUnknown};  // of its operations
+  Ns beat_ns = kUnknown;                  // the end of its last run: the most regular instant of a pipeline
+  Ns work_ns = 0;
+  int64_t bytes = 0;
+};
+
+std::vector<Iteration> list_iterations(const Graph& graph, const Passes& passes) {
+  std::vector<Iteration> all(passes.count);
+  for (size_t at = 0; at < graph.program.tasks.size(); ++at) {
+    const Task& task = graph.program.tasks[at];
+    if (task.pass == kNoIndex || !passes.looped[task.pass]) continue;
+    const Interval served = graph.recorded.tasks[at].served;
+    Iteration& iteration = all[task.pass];
+    iteration.pass = task.pass;
+    iteration.time = {std::min(iteration.time.start_ns, served.start_ns),
+                      std::max(iteration.time.end_ns, served.end_ns)};
+    if (task.kind == TaskKind::run || graph.runs.empty())
+      iteration.beat_ns = std::max(iteration.beat_ns, served.end_ns);
+    add_capped(iteration.work_ns, task.service_ns + task.lag_ns);
+    add_capped(iteration.bytes, task.bytes);
+  }
+  all.erase(
+      std::remove_if(all.begin(), all.end(), [](const Iteration& each) { return !known(each.beat_ns); }),
+      all.end());
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Iteration& a, const Iteration& b) { return a.beat_ns < b.beat_ns; });
+  return all;
+}
+
+int typical_in_flight(const std::vector<Iteration>& iterations) {
+  std::vector<Ns> starts_ns;
+  std::vector<Ns> ends_ns;
+  for (const Iteration& iteration : iterations) {
+    starts_ns.push_back(iteration.time.start_ns);
+    ends_ns.push_back(iteration.time.end_ns);
+  }
+  std::sort(starts_ns.begin(), starts_ns.end());
+  std::sort(ends_ns.begin(), ends_ns.end());
+  std::vector<int> depths;
+  for (size_t at = 0, ended = 0; at < starts_ns.size(); ++at) {
+    while (ended < at && ends_ns[ended] <= starts_ns[at]) ++ended;
+    depths.push_back(static_cast<int>(at + 1 - ended));
+  }
+  return quantile(depths, 0.75);
+}
+
+void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t count, Loop& loop) {
+  const Program& program = graph.program;
+  struct Total {
+    Ns busy_ns = 0;
+    std::set<Index> lanes;
+  };
+  std::map<std::tuple<StageKind, DeviceId, TextId>, Total> totals;
+  Total& host = totals[{StageKind::host, DeviceId::none, TextId::none}];
+  for (const Task& task : program.tasks) {
+    if (task.pass == kNoIndex || !steady[task.pass]) continue;
+    const DeviceId device = graph.operation(task).device;
+    if (task.kind == TaskKind::cache) {
+      add_capped(host.busy_ns, task.service_ns);
+    } else if (task.kind != TaskKind::run) {
+      const StageKind kind = graph.goes(task, Direction::d2h) ? StageKind::download : StageKind::upload;
+      add_capped(totals[{kind, device, TextId::none}].busy_ns, task.service_ns);
+      loop.blocking_transfers =
+          loop.blocking_transfers || program.steps[task.step].role == CallRole::transfer;
+    } else if (task.pool != kNoIndex) {
+      Total& total = totals[{StageKind::compute, device, graph.runs[task.row].kernel}];
+      add_capped(total.busy_ns, task.service_ns);
+      total.lanes.insert(program.pools[task.pool].begin(), program.pools[task.pool].end());
+    }
+  }
+  Ns between_ns = 0;  // n iterations have only n - 1 stretches between them
+  int64_t betweens = 0;
+  std::vector<bool> begun(steady.size());
+  for (const std::vector<Index>& thread : program.threads) {
+    bool in_loop = false;
+    for (const Index at : thread) {
+      const Step& step = program.steps[at];
+      if (step.pass == kNoIndex) continue;
+      const bool first = !in_loop;
+      in_loop = true;
+      if (!steady[step.pass]) continue;
+      add_capped(host.busy_ns, step.own_ns + (begun[step.pass] ? step.think_ns : 0));
+      if (!begun[step.pass] && !first) {
+        add_capped(between_ns, step.think_ns);
+        ++betweens;
+      }
+      begun[step.pass] = true;
+      host.lanes.insert(step.thread);
+      if (loop.call == EventId::none && !step.issues.empty() && step.row != kNoIndex)
+        loop.call = graph.calls[step.row].id;
+    }
+  }
+  loop.threads = std::max<int>(1, static_cast<int>(host.lanes.size()));
+  for (const auto& [key, total] : totals) {
+    const auto [kind, device, kernel] = key;
+    const Ns extra_ns = kind == StageKind::host ? between_ns / std::max<int64_t>(1, betweens) : 0;
+    loop.stages.push_back({kind, device, kernel, total.busy_ns / count + extra_ns,
+                           std::max<int>(1, static_cast<int>(total.lanes.size()))});
+    if (loop.stages.back().bound_ns() > loop.perfect_period_ns())
+      loop.limiting_stage = loop.stages.size() - 1;
+  }
+}
+
+}  // namespace
+
+std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, const Passes& passes) {
+  std::vector<Iteration> iterations = list_iterations(graph, passes);
+  if (iterations.size() < 2) return std::nullopt;
+  Loop loop;
+  loop.iterations = static_cast<int64_t>(iterations.size());
+  std::vector<Ns> work_ns;
+  std::vector<int64_t> bytes;
+  for (const Iteration& iteration : iterations) {
+    work_ns.push_back(iteration.work_ns);
+    bytes.push_back(iteration.bytes);
+  }
+  loop.uneven = static_cast<double>(quantile(bytes, 0.9)) > 1.1 * static_cast<double>(quantile(bytes, 0.1));
+  const double slow_ns = kWarmUpFactor * static_cast<double>(quantile(work_ns, loop.uneven ? 0.75 : 0.5));
+  size_t warm = 0;
+  while (!graph.sampled && 4 * (warm + 1) <= iterations.size() &&
+         static_cast<double>(iterations[warm].work_ns) > slow_ns)
+    ++warm;
+  loop.warm_up_iterations = static_cast<int64_t>(warm);
+  if (warm > 0) loop.warm_up_ns = iterations[warm - 1].time.end_ns - iterations[0].time.start_ns;
+  iterations.erase(iterations.begin(), iterations.begin() + static_cast<ptrdiff_t>(warm));
+
+  std::vector<bool> steady(passes.count);
+  loop.steady = iterations.front().time;
+  for (const Iteration& iteration : iterations) {
+    steady[iteration.pass] = true;
+    loop.steady = {std::min(loop.steady.start_ns, iteration.time.start_ns),
+                   std::max(loop.steady.end_ns, iteration.time.end_ns)};
+  }
+  loop.in_flight = typical_in_flight(iterations);
+  // Iterations that are in flight together end in bunches: measure between like members of two bunches.
+  size_t beats = iterations.size() - 1;
+  if (beats > static_cast<size_t>(loop.in_flight)) beats -= beats % loop.in_flight;
+  loop.period_ns = (iterations[beats].beat_ns - iterations[0].beat_ns) / static_cast<Ns>(beats);
+  if (iterations.size() <= static_cast<size_t>(loop.in_flight))
+    loop.period_ns = loop.steady.length_ns() / static_cast<Ns>(iterations.size());
+  add_stages(graph, steady, static_cast<int64_t>(iterations.size()), loop);
+  loop.feedback = find_feedback(catalog, graph);
+  return loop;
+}
+
+}  // namespace xferprof
