@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace xferprof::ingest {
 namespace {
@@ -106,6 +107,7 @@ void find_line(Dwarf_Die* unit, Dwarf_Addr address, SourceLine& result) {
       file[0] != '/' ? dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) : nullptr;
   result.file = folder != nullptr && folder[0] == '/' ? fmt::format("{}/{}", folder, file) : file;
   result.is_users = !is_library_source(result.file);
+  result.file = std::filesystem::path(result.file).lexically_normal();
 }
 
 }  // namespace

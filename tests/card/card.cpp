@@ -116,6 +116,13 @@ int Card::execute(uint32_t handle) {
   if (command.packet->opcode == ERT_ABORT)
     for (ComputeUnit* unit : units)
       unit->abort(reinterpret_cast<ert_abort_cmd*>(packet->host)->exec_bo_handle);
+  if (command.packet->opcode == ERT_START_COPYBO) {
+    auto* copy = reinterpret_cast<ert_start_copybo_cmd*>(packet->host);
+    const size_t bytes = ert_copybo_size(copy);
+    std::memcpy(buffers_.at(copy->dst_bo_hdl).device.get() + ert_copybo_dst_offset(copy),
+                buffers_.at(copy->src_bo_hdl).device.get() + ert_copybo_src_offset(copy), bytes);
+    log_truth("d2d", index, "none", command.submit_ns, now_ns(), bytes);
+  }
   if (command.packet->opcode != ERT_START_CU) {
     end_command(command, ERT_CMD_STATE_COMPLETED, command.submit_ns);
     return 0;

@@ -13,7 +13,7 @@ int64_t now_ns();
 // A sleep overshoots, so the last of the time is spent spinning.
 void wait_until(int64_t time_ns);
 
-// One line in the file CARD_LOG. `what` is h2d, d2h, cache or run; `where` a bank or a CU.
+// One line in the file CARD_LOG. `what` is h2d, d2h, d2d, cache or run; `where` a bank or a CU.
 void log_truth(const char* what, unsigned card, const std::string& where, int64_t start_ns, int64_t end_ns,
                uint64_t bytes);
 

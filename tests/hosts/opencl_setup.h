@@ -31,7 +31,8 @@ struct Setup {
     cl_program program = xclbin_path == "-" ? clCreateProgramWithSource(context, 1, &source, nullptr, nullptr)
                                             : clCreateProgramWithBinary(context, 1, &device, &bytes, &binary,
                                                                         nullptr, nullptr);
-    OK(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
+    OK(clBuildProgram(program, 1, &device, xclbin_path == "-" ? "-cl-kernel-arg-info" : "", nullptr,
+                      nullptr));
     kernel = clCreateKernel(program, "vadd", nullptr);
     REQUIRE(kernel != nullptr);
   }
