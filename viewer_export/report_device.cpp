@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "core/analysis/figures.h"
 #include "core/analysis/statistics.h"
 #include "core/common/units.h"
 
@@ -252,12 +253,7 @@ class DeviceWriter {
 }  // namespace
 
 void write_devices(Page& page, const Summary& summary) {
-  std::vector<const DeviceMeasures*> used;
-  for (const DeviceMeasures& device : summary.measures.devices) {
-    const bool restarts = std::any_of(device.units.begin(), device.units.end(),
-                                      [](const UnitUse& unit) { return unit.continuous_runs > 0; });
-    if (device.processes > 0 || restarts) used.push_back(&device);
-  }
+  const std::vector<const DeviceMeasures*> used = used_devices(summary);
   if (used.size() <= kMostFullDevices) {
     for (const DeviceMeasures* device : used) DeviceWriter(page, summary, *device).write();
     return;

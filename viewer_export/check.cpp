@@ -1,0 +1,102 @@
+#include "viewer_export/check.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "core/analysis/figures.h"
+#include "core/common/error.h"
+#include "core/common/text.h"
+#include "core/common/units.h"
+#include "viewer_export/report_page.h"
+
+namespace xferprof {
+namespace {
+
+struct Requirement {
+  std::string name;
+  std::string comparison;
+  std::string bound;
+
+  bool holds(double value, double limit) const {
+    if (comparison == "!=") return value != limit;
+    return value == limit ? comparison.back() == '=' : comparison.front() == (value < limit ? '<' : '>');
+  }
+};
+
+Requirement parse_requirement(std::string text) {
+  const std::string typed = printable(text);
+  text.erase(std::remove(text.begin(), text.end(), ' '), text.end());
+  const size_t from = text.find_first_of("<>=!");
+  const size_t to = text.find_first_not_of("<>=!", from);
+  const std::string comparison = to == std::string::npos ? "" : text.substr(from, to - from);
+  for (const char* known : {"<", "<=", ">", ">=", "=", "==", "!="}) {
+    if (comparison == known && from > 0) return {text.substr(0, from), comparison, text.substr(to)};
+  }
+  fail(
+      "'{}' is not a requirement: give a figure, a comparison and a value, in quotes, as in "
+      "'overlap_efficiency>=0.8'",
+      typed);
+}
+
+double parse_bound(const std::string& text, FigureUnit unit) {
+  double value = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const std::string_view suffix(rest, text.data() + text.size() - rest);
+  const bool number = error == std::errc() && std::isfinite(value);
+  if (number && unit == FigureUnit::fraction && suffix == "%") return value / 100;
+  if (number && suffix.empty()) {
+    if (unit == FigureUnit::fraction && value > 1)
+      fail("{0} is above 1, which no fraction is: did you mean {0}%?", text);
+    return value;
+  }
+  if (unit == FigureUnit::ns) return static_cast<double>(parse_duration_ns(text));
+  if (unit == FigureUnit::bytes) return static_cast<double>(parse_bytes(text));
+  if (unit == FigureUnit::rate) return parse_rate(text);
+  fail("'{}' is not a number", printable(text));
+}
+
+}  // namespace
+
+CheckResult check(const Summary& summary, const std::vector<std::string>& requirements) {
+  if (requirements.empty())
+    fail("nothing to check: give a requirement, as in --require 'overlap_efficiency>=0.8'");
+  std::vector<std::pair<std::string, std::vector<Figure>>> scopes = {{"", figures_of(summary)}};
+  const std::vector<const DeviceMeasures*> devices = used_devices(summary);
+  for (const DeviceMeasures* device : devices) {
+    scopes.emplace_back(
+        devices.size() > 1 ? fmt::format(" on device {}", number(device->overlap.device)) : "",
+        figures_of(summary, *device));
+  }
+  if (devices.empty()) {
+    // An empty trace must not pass for having no failures.
+    for (Figure& figure : scopes.emplace_back("", figures_of(summary, {})).second)
+      figure = {figure.name, figure.unit, {}, "no device was used"};
+  }
+
+  CheckResult result;
+  for (const std::string& text : requirements) {
+    const Requirement requirement = parse_requirement(text);
+    std::vector<std::string> names;
+    for (const auto& [where, figures] : scopes) {
+      for (const Figure& figure : figures) {
+        if (std::find(names.begin(), names.end(), figure.name) == names.end()) names.push_back(figure.name);
+        if (figure.name != requirement.name) continue;
+        const double limit = parse_bound(requirement.bound, figure.unit);
+        const bool passed = figure.value && requirement.holds(*figure.value, limit);
+        const std::string found = !figure.value ? "it has no value (" + figure.why_none + ")"
+                                  : figure.unit == FigureUnit::fraction
+                                      ? fmt::format("it is {:.4f}", *figure.value)
+                                      : "it is " + figure_text(figure.unit, figure.value);
+        result.passed = result.passed && passed;
+        result.text +=
+            fmt::format("{}  {}{}: {}\n", passed ? "pass" : "FAIL", printable(text), where, printable(found));
+      }
+    }
+    if (std::find(names.begin(), names.end(), requirement.name) == names.end()) {
+      fail("no figure is called '{}': the figures are {}", printable(requirement.name), joined(names, ", "));
+    }
+  }
+  return result;
+}
+
+}  // namespace xferprof

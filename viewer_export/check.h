@@ -1,0 +1,17 @@
+// Tests a trace's figures against requirements such as "overlap_efficiency>=0.8".
+#pragma once
+
+#include "core/analysis/summary.h"
+
+namespace xferprof {
+
+struct CheckResult {
+  bool passed = true;
+  std::string text;  // a line for each requirement and device
+};
+
+// A device's figure must hold on every device that was used, and a figure without a value fails. Throws Error
+// for an unknown name or a malformed requirement.
+CheckResult check(const Summary& summary, const std::vector<std::string>& requirements);
+
+}  // namespace xferprof

@@ -1,0 +1,200 @@
+#include "viewer_export/diff.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/analysis/figures.h"
+#include "core/analysis/statistics.h"
+#include "core/common/units.h"
+#include "viewer_export/report_json.h"
+#include "viewer_export/report_page.h"
+
+namespace xferprof {
+namespace {
+
+// Less than this is noise between two runs of one program.
+constexpr double kSmallestChange = 0.02;
+
+struct Comparison {
+  std::string name;
+  FigureUnit unit{};
+  int64_t device = kUnknown;  // the pair's number
+  std::optional<double> a;
+  std::optional<double> b;
+};
+
+const Summary& comparable(const Summary& summary) {
+  return summary.projection ? *summary.projection : summary;
+}
+
+// Beside the figures that `check` knows: why the CUs were idle, and how long each kernel's runs are.
+std::vector<Figure> compared_figures(const Summary& summary, const DeviceMeasures& device) {
+  std::vector<Figure> figures = figures_of(summary, device);
+  if (summary.catalog.devices[device.overlap.device].mode != DeviceMode::hw) return figures;
+  for (unsigned cause = 0; cause < kIdleCauses; ++cause) {
+    figures.push_back({fmt::format("idle_{}_ns", name_of(static_cast<IdleCause>(cause))), FigureUnit::ns,
+                       device.idle[cause].total_ns});
+  }
+  std::map<std::string, const UnitUse*> busiest;
+  for (const UnitUse& unit : device.units) {
+    if (unit.runs == 0) continue;
+    const UnitUse*& chosen = busiest[summary.catalog.text(unit.kernel)];
+    if (chosen == nullptr || unit.runs > chosen->runs) chosen = &unit;
+  }
+  for (const auto& [kernel, unit] : busiest)
+    figures.push_back({joined({kernel, "median_ns"}, " "), FigureUnit::ns, unit->median_ns});
+  return figures;
+}
+
+std::vector<Comparison> compare(const Summary& a, const Summary& b) {
+  std::vector<Comparison> rows;
+  const auto add = [&](const std::vector<Figure>& figures, int64_t device,
+                       std::optional<double> Comparison::*side) {
+    for (const Figure& figure : figures) {
+      auto row = std::find_if(rows.begin(), rows.end(), [&](const Comparison& each) {
+        return each.device == device && each.name == figure.name;
+      });
+      if (row == rows.end()) row = rows.insert(row, {figure.name, figure.unit, device});
+      (*row).*side = figure.value;
+    }
+  };
+  const std::vector<const DeviceMeasures*> in_a = used_devices(a);
+  const std::vector<const DeviceMeasures*> in_b = used_devices(b);
+  for (size_t at = 0; at < std::max(in_a.size(), in_b.size()); ++at) {
+    if (at < in_a.size()) add(compared_figures(a, *in_a[at]), static_cast<int64_t>(at) + 1, &Comparison::a);
+    if (at < in_b.size()) add(compared_figures(b, *in_b[at]), static_cast<int64_t>(at) + 1, &Comparison::b);
+  }
+  add(figures_of(a), kUnknown, &Comparison::a);
+  add(figures_of(b), kUnknown, &Comparison::b);
+  return rows;
+}
+
+bool changed(const Comparison& row, Ns span_ns) {
+  if (!row.a || !row.b) return row.a.has_value() != row.b.has_value();
+  const double change = std::abs(*row.b - *row.a);
+  if (row.unit == FigureUnit::count || row.unit == FigureUnit::bytes) return change > 0;
+  if (row.unit == FigureUnit::fraction) return change >= kSmallestChange;
+  const bool total =
+      row.unit == FigureUnit::ns && row.name != "period_ns" && row.name.find("median") == std::string::npos;
+  return change > kSmallestChange * std::max(*row.a, *row.b) &&
+         (!total || change > 0.01 * static_cast<double>(span_ns));
+}
+
+std::string change_text(const Comparison& row) {
+  if (!row.a || !row.b) return "";
+  const double change = *row.b - *row.a;
+  if (row.unit == FigureUnit::fraction) return fmt::format("{:+.1f} points", 100 * change);
+  const std::string amount = (change < 0 ? "-" : "+") + figure_text(row.unit, std::abs(change));
+  return *row.a > 0 && change < 10 * *row.a ? fmt::format("{} ({:+.1f}%)", amount, 100 * change / *row.a)
+                                            : amount;
+}
+
+std::vector<const Finding*> findings_only_in(const Summary& one, const Summary& other) {
+  std::vector<const Finding*> only;
+  for (const Finding& finding : one.findings) {
+    const auto same = [&](const Finding& each) { return each.kind == finding.kind; };
+    if (std::none_of(other.findings.begin(), other.findings.end(), same)) only.push_back(&finding);
+  }
+  return only;
+}
+
+std::vector<std::string> field_of(const std::vector<const Finding*>& findings, std::string Finding::*field) {
+  std::vector<std::string> values(findings.size());
+  std::transform(findings.begin(), findings.end(), values.begin(),
+                 [&](const Finding* finding) { return finding->*field; });
+  return values;
+}
+
+Ns comparable_span_ns(const Summary& summary) {
+  const Ns span_ns = summary.measures.span.total_ns();
+  return span_ns > 0 && !emulated(summary) ? span_ns : kUnknown;
+}
+
+std::string origin_of(const Summary& summary) {
+  const auto origin = summary.catalog.info.find("origin");
+  return is_projection(summary.catalog)         ? "projected"
+         : origin == summary.catalog.info.end() ? ""
+                                                : origin->second;
+}
+
+std::string diff_json(const Summary& a, const Summary& b, const std::vector<Comparison>& rows, Ns span_ns) {
+  const auto side = [](const Summary& summary) {
+    return ReportJson{{"origin", origin_of(summary)},
+                      {"span_ns", or_null(comparable_span_ns(summary))},
+                      {"limit", name_of(summary.verdict.limit)}};
+  };
+  ReportJson figures = ReportJson::array();
+  for (const Comparison& row : rows) {
+    const bool whole = row.unit != FigureUnit::fraction && row.unit != FigureUnit::rate;
+    const auto value = [&](std::optional<double> each) {
+      return each && whole ? ReportJson(capped(*each)) : or_null(each);
+    };
+    figures.push_back({{"name", row.name},
+                       {"device", or_null(row.device)},
+                       {"a", value(row.a)},
+                       {"b", value(row.b)},
+                       {"change", value(row.a && row.b ? std::optional(*row.b - *row.a) : std::nullopt)},
+                       {"changed", changed(row, span_ns)}});
+  }
+  return json_document({{"a", side(a)},
+                        {"b", side(b)},
+                        {"figures", figures},
+                        {"findings_gone", field_of(findings_only_in(a, b), &Finding::kind)},
+                        {"findings_new", field_of(findings_only_in(b, a), &Finding::kind)}});
+}
+
+std::string diff_headline(Ns a_ns, Ns b_ns) {
+  if (!known(a_ns) || !known(b_ns))
+    return fmt::format("{} has no span to compare: it is emulated, or nothing in it finished.",
+                       known(a_ns) ? "B" : "A");
+  const double change = ratio(b_ns, a_ns) - 1;
+  const std::string effect =
+      std::abs(change) < kSmallestChange ? "about the same"
+      : change < 0 ? fmt::format("{} less, {:.2f} times as fast", format_percent(-change), ratio(a_ns, b_ns))
+                   : format_percent(change) + " more";
+  return fmt::format("B takes {} where A takes {}: {}.", duration_text(b_ns), duration_text(a_ns), effect);
+}
+
+}  // namespace
+
+std::string diff(const Summary& given_a, const Summary& given_b, ReportFormat format) {
+  const Summary& a = comparable(given_a);
+  const Summary& b = comparable(given_b);
+  const std::vector<Comparison> rows = compare(a, b);
+  const Ns span_ns = std::max(a.measures.span.total_ns(), b.measures.span.total_ns());
+  if (format == ReportFormat::json) return diff_json(a, b, rows, span_ns);
+
+  Page page(format == ReportFormat::markdown);
+  std::vector<std::string> sentences = {diff_headline(comparable_span_ns(a), comparable_span_ns(b))};
+  if (a.verdict.limit != b.verdict.limit)
+    sentences.push_back(
+        fmt::format("The limit moved from {} to {}.", name_of(a.verdict.limit), name_of(b.verdict.limit)));
+  for (const auto& [name, summary] : {std::pair("A", &a), {"B", &b}}) {
+    const std::string origin = origin_of(*summary);
+    if (origin == "predicted" || origin == "projected")
+      sentences.push_back(fmt::format("{} is {}, not measured.", name, origin));
+  }
+  page.paragraph(joined(sentences, " "));
+  page.gap();
+  const bool several =
+      std::any_of(rows.begin(), rows.end(), [](const Comparison& row) { return row.device > 1; });
+  std::vector<Page::Row> table = {{"Changed", "A", "B", "by"}};
+  for (const Comparison& row : rows) {
+    const bool repeats_another = row.name.rfind("hidden_fraction_", 0) == 0 || row.name == "findings";
+    if (!changed(row, span_ns) || repeats_another) continue;
+    table.push_back(
+        {several && known(row.device) ? fmt::format("{} (device {})", row.name, row.device) : row.name,
+         figure_text(row.unit, row.a), figure_text(row.unit, row.b), change_text(row)});
+  }
+  page.table(table, "lrrl");
+  if (table.size() == 1) page.paragraph("No figure changed by more than 2%.");
+  page.gap();
+  if (const auto gone = findings_only_in(a, b); !gone.empty())
+    page.item("Gone", joined(field_of(gone, &Finding::title), "; "));
+  if (const auto added = findings_only_in(b, a); !added.empty())
+    page.item("New", joined(field_of(added, &Finding::title), "; "));
+  return page.text();
+}
+
+}  // namespace xferprof
