@@ -222,3 +222,9 @@ def test_simulated_time_needs_emulation(awkward, tmp_path):
     )
     assert "hardware emulation" in result.stderr
     assert not (tmp_path / "x").exists()
+
+
+def test_csv_takes_a_window(awkward):
+    folder = export(awkward, "csv", "--from", "4ms", "--to", "8ms")
+    assert [(row["start_ns"], row["end_ns"]) for row in table(folder, "runs")] == [(str(4 * MS), str(7 * MS))]
+    assert [row["compute_ns"] for row in table(folder, "overlap")] == [str(3 * MS)]

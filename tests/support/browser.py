@@ -20,7 +20,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-TIMEOUT_S = 120
+TIMEOUT_S = 60
 SHIFT, CONTROL = 8, 2
 FLAGS = [
     "--headless",
@@ -95,7 +95,8 @@ class Browser:
         page.send("Emulation.setFocusEmulationEnabled", enabled=True)
         scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
         page.send("Emulation.setEmulatedMedia", features=[scheme])
-        page.send("Page.navigate", url=page.url)
+        if failure := page.send("Page.navigate", url=page.url).get("errorText"):
+            raise RuntimeError(f"{path}: {failure}")
         page.wait_for("location.protocol == 'file:' && document.readyState == 'complete'")
         return page
 

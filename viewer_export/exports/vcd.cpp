@@ -120,9 +120,7 @@ class VcdWriter {
 
   void declare(const VcdScope& scope, size_t first, std::set<std::string>& taken, std::string& initial) {
     const auto& [lane, bank] = scope;
-    const std::string_view short_name =
-        code_name("-, -, programming, h2d, stream_in, -, stream_out, d2h, d2d, cache",
-                  static_cast<unsigned>(lane.kind));
+    const std::string_view short_name = code_name(kLaneKindNames, static_cast<unsigned>(lane.kind));
     std::string name = lane.kind == LaneKind::cu ? lane_name(catalog_, lane) : std::string(short_name);
     if (bank != TextId::none) name += " " + catalog_.text(bank);
     const std::string identifier = vcd_identifier(name, taken);

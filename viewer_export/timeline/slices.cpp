@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "core/analysis/query.h"
 #include "core/common/progress.h"
 
 namespace xferprof::timeline {
@@ -93,24 +94,30 @@ struct StartsLater {
   }
 };
 
+}  // namespace
+
+int64_t ask_number(const TraceReader& trace, const std::string& sql) {
+  Query query(trace, sql);
+  const std::vector<Cell>* row = query.next();
+  const int64_t* value = row == nullptr ? nullptr : std::get_if<int64_t>(row->data());
+  return value == nullptr ? kUnknown : *value;
+}
+
 Ns last_simulated_ns(const TraceReader& trace) {
   const auto last = [&](const char* view) {
-    return trace.database().scalar(
-        fmt::format("select max(coalesce(sim_end_ns, sim_start_ns)) from {}", view));
+    return ask_number(trace, fmt::format("select max(coalesce(sim_end_ns, sim_start_ns)) from {}", view));
   };
   return std::max(last("transfers"), last("runs"));
 }
-
-}  // namespace
 
 bool has_times(const TraceReader& trace, Clock clock) {
   const char* column = clock == Clock::wall ? "coalesce(start_ns, submit_ns, queued_ns)" : "sim_start_ns";
   const auto& devices = trace.catalog().devices;
   const auto emulated = [](const Device& device) { return device.mode == DeviceMode::hw_emu; };
   if (clock == Clock::simulated && std::none_of(devices.begin(), devices.end(), emulated)) return false;
-  return trace.database().scalar(fmt::format("select exists (select 1 from runs where {0} is not null) or "
-                                             "exists (select 1 from transfers where {0} is not null)",
-                                             column)) == 1;
+  return ask_number(trace, fmt::format("select exists (select 1 from runs where {0} is not null) or "
+                                       "exists (select 1 from transfers where {0} is not null)",
+                                       column)) == 1;
 }
 
 bool windows_clip(const TraceReader& trace, Clock clock) {

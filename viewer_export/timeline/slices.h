@@ -12,11 +12,18 @@ namespace xferprof::timeline {
 
 enum class Clock { wall, simulated };
 
+// The first value that a query of the views gives; kUnknown unless it is an integer.
+int64_t ask_number(const TraceReader& trace, const std::string& sql);
+
 // Whether any transfer or run has times on this clock.
 bool has_times(const TraceReader& trace, Clock clock);
+// kUnknown if none has simulated times.
+Ns last_simulated_ns(const TraceReader& trace);
 
 // In the order in which lanes are shown.
 enum class LaneKind : uint8_t { regions, calls, load, h2d, stream_in, cu, stream_out, d2h, d2d, cache };
+inline constexpr std::string_view kLaneKindNames =
+    "regions, calls, programming, h2d, stream_in, cu, stream_out, d2h, d2d, cache";
 
 struct Lane {
   LaneKind kind{};

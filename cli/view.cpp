@@ -1,0 +1,47 @@
+// xferprof view: writes the timeline as one HTML file.
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "cli/trace_options.h"
+#include "core/common/text.h"
+#include "core/recording/open_trace.h"
+#include "viewer_export/page.h"
+
+namespace xferprof {
+namespace {
+
+class ViewVerb : public Verb {
+ public:
+  void declare(Options& options) override {
+    options.required("TRACE", "TRACE", page_.trace_name = "", "The trace to read");
+    options.optional("-o,--output", "FILE", output_,
+                     "The page to write; by default the trace's name with .html");
+    options.count("--detail", detail_, "With more intervals than this, draw the later ones in blocks");
+    declare_selection(options, selection_);
+    force_.declare(options);
+  }
+
+  int run() override {
+    const TraceReader trace = open_trace(page_.trace_name);
+    if (output_.empty()) output_ = std::filesystem::path(page_.trace_name).replace_extension(".html");
+    page_.most_intervals = detail_;
+    save_page(trace, selection_, page_, OutputFile(output_, force_.overwrite()));
+    fmt::print("Wrote {}: open it in a browser\n", printable(output_));
+    return 0;
+  }
+
+ private:
+  PageOptions page_;
+  std::string output_;
+  int detail_ = static_cast<int>(page_.most_intervals);
+  SelectionOptions selection_;
+  ForceOption force_;
+};
+
+const bool view_registered =
+    register_verb<ViewVerb>(30, "view", "Write the timeline as one HTML file that needs no network",
+                            "xferprof view trace.db -o trace.html");
+
+}  // namespace
+}  // namespace xferprof

@@ -1,0 +1,285 @@
+"""The page in Chromium, driven with real mouse and key events. The oracles are `report` and the views."""
+
+import html
+import json
+import random
+
+import pytest
+from support.browser import SHIFT, Browser
+from support.card import host, profile, xclbin
+from support.samples import command, rows, sample, synthetic
+
+MS = 1_000_000
+READY = "document.body?.dataset.state == 'ready'"
+EXACT = ("span_ns", "transfer_ns", "compute_ns", "overlap_ns", "exposed_ns", "idle_ns")
+RATIOS = ("hidden_fraction", "overlap_efficiency")
+BLUE, ORANGE, GREEN = [0, 114, 178], [230, 159, 0], [0, 158, 115]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with Browser() as started:
+        yield started
+
+
+@pytest.fixture
+def view(browser):
+    """Opens a trace's page. No page may log an error or ask for anything."""
+    pages = []
+
+    def open_page(trace, *options, width=1280, dark=False):
+        command("view", trace, "--force", *options)
+        pages.append(browser.open(trace.with_suffix(".html"), width=width, height=1200, dark=dark))
+        pages[-1].wait_for(READY)
+        return pages[-1]
+
+    yield open_page
+    for page in pages:
+        page.close()
+        assert page.errors == []
+        assert page.requests == []
+
+
+def report(trace, *options):
+    return json.loads(command("report", trace, "--format", "json", *options).stdout)
+
+
+def point(page, lane, at_ns, band=0):
+    """Where an instant of a lane is on the screen."""
+    return page.evaluate(
+        f"""{{const band = viewer.lanes.find((lane) => lane.label == {json.dumps(lane)}).bands.at({band});
+            const box = viewer.canvas.getBoundingClientRect();
+            [box.x + viewer.view.x({at_ns}), box.y + viewer.view.y(band.top + band.height / 2)]}}"""
+    )
+
+
+def colour(page, x, y):
+    return page.evaluate(
+        f"""{{const box = viewer.canvas.getBoundingClientRect();
+            [...viewer.canvas.getContext("2d").getImageData({x} - box.x, {y} - box.y, 1, 1).data].slice(0, 3)}}"""
+    )
+
+
+def visible(page):
+    return page.evaluate("[viewer.view.from, viewer.view.to]")
+
+
+def labels(page):
+    return page.evaluate("viewer.lanes.filter((lane) => lane.bands.length).map((lane) => lane.label)")
+
+
+def selected_id(page):
+    return page.evaluate("viewer.timeline.details.id[viewer.selected.item]")
+
+
+def assert_window_equals_report(page, trace, *options):
+    window = page.evaluate("viewer.window")
+    edges = ["--from", f"{window['start_ns']}ns", "--to", f"{window['end_ns']}ns"]
+    [expected] = report(trace, *edges, *options)["devices"]
+    [shown] = page.evaluate("figures()")
+    assert {key: shown[key] for key in EXACT} == {key: expected[key] for key in EXACT}
+    assert [shown[key] for key in RATIOS] == pytest.approx([expected[key] for key in RATIOS])
+    return expected
+
+
+def test_a_recorded_host_opens_on_the_verdict_and_a_drag_gives_the_reports_figures(view, tmp_path):
+    trace = profile(tmp_path, [host("double_buffered"), xclbin("vadd_x1")]).path
+    page = view(trace)
+    whole = report(trace)
+    assert page.text("h1") == whole["verdict"]["headline"]
+    [device] = whole["devices"]
+    left, right = (
+        point(page, "Device state", device["start_ns"] + device["span_ns"] * at) for at in (0.3, 0.6)
+    )
+    page.drag(*left, *right)
+    expected = assert_window_equals_report(page, trace)
+    assert expected["transfer_ns"] > 0
+    if expected["hidden_fraction"] not in (None, 0, 1):
+        assert f"{100 * expected['hidden_fraction']:.1f}%" in page.text("#window")
+
+
+@pytest.mark.parametrize("name", ["kinds", "crowded", "synthetic", "summarised"])
+def test_the_figures_of_any_window_are_the_reports(name, view, tmp_path):
+    trace = sample(name, tmp_path) if name in ("kinds", "crowded") else synthetic(3000, tmp_path)
+    page = view(trace, *(["--detail", 1000] if name == "summarised" else []))
+    [(last_ns,)] = rows(trace, "select max(end_ns) from transfers")
+    choose = random.Random(1)
+    for _ in range(8):
+        start_ns = choose.randrange(last_ns * 3 // 4)
+        end_ns = start_ns + choose.randrange(last_ns // 10, last_ns // 2)
+        page.evaluate(f"viewer.measure({{start_ns: {start_ns}, end_ns: {end_ns}}})")
+        assert_window_equals_report(page, trace)
+
+
+def test_a_summarised_page_is_smaller_says_so_and_loses_no_transfer(view, tmp_path):
+    trace = synthetic(30_000, tmp_path)
+    command("view", trace, "-o", tmp_path / "whole.html")
+    page = view(trace, "--detail", 2000)
+    assert trace.with_suffix(".html").stat().st_size < (tmp_path / "whole.html").stat().st_size / 2
+    assert "30,000 operations" in page.text("#summarised")
+    assert "--from" in page.text("#summarised")
+    drawn = page.evaluate(
+        """{const {first, count} = viewer.timeline.series.find((each) => each.kind == "h2d");
+           const sum = (column) => column.subarray(first, first + count).reduce((a, b) => a + b);
+           [sum(viewer.timeline.details.count), sum(viewer.timeline.details.bytes)]}"""
+    )
+    assert [tuple(drawn)] == rows(trace, "select count(*), sum(bytes) from transfers where direction = 'h2d'")
+
+
+def test_the_strip_and_the_gaps_are_coloured_by_what_happened(view, tmp_path):
+    page = view(sample("awkward", tmp_path))
+    assert [colour(page, *point(page, "Device state", at * MS)) for at in (2, 3.5, 5)] == [
+        BLUE,
+        GREEN,
+        ORANGE,
+    ]
+    [cu] = [label for label in labels(page) if label.startswith("</script>")]
+    gap = point(page, cu, 12 * MS, band=-1)
+    assert colour(page, *gap) == BLUE
+    page.hover(*gap)
+    assert "waiting for input" in page.text("#tooltip")
+
+
+def test_wheel_drag_and_keys_move_the_view(view, tmp_path):
+    page = view(sample("awkward", tmp_path))
+    x, y = point(page, "Device to host", 15 * MS)
+    whole = visible(page)
+    page.wheel(x, y, delta_y=-200)
+    page.wait_for(f"viewer.view.to < {whole[1]}")
+    assert point(page, "Device to host", 15 * MS)[0] == pytest.approx(x, abs=1)
+    page.drag(x, y, x - 100, y)
+    assert point(page, "Device to host", 15 * MS)[0] == pytest.approx(x - 100, abs=1)
+    before = visible(page)
+    page.wheel(x, y, delta_x=-40)
+    page.wait_for(f"viewer.view.from < {before[0]}")
+    for key, moves in {"w": (1, -1), "s": (-1, 1), "a": (-1, -1), "d": (1, 1)}.items():
+        before = visible(page)
+        page.press(key)
+        assert all((now - then) * sign > 0 for now, then, sign in zip(visible(page), before, moves)), key
+    page.drag(x, y, x + 100, y, modifiers=SHIFT)
+    assert "Window of" in page.text("#window")
+
+
+def test_hover_gives_the_facts_and_names_stay_text(view, tmp_path):
+    page = view(sample("awkward", tmp_path))
+    page.hover(*point(page, "Host to device", 1.5 * MS))
+    for fact in ("4.00 MB", "2.00 GB/s", '=SUM(A1,"x")', "DDR[0]", "host.cpp:10"):
+        assert fact in page.text("#tooltip")
+    page.hover(*point(page, "Host to device", 3.5 * MS, band=1))
+    assert "caf\\xe9 <!--" in page.text("#tooltip")
+    name = '</script><img src=x onerror="alert(1)">$end'
+    page.hover(*point(page, name + "_1", 5 * MS))
+    assert name in page.text("#tooltip")
+    assert name in page.text("#table")
+    assert page.evaluate("document.images.length") == 0
+
+
+def test_a_click_draws_arrows_from_the_call_and_along_the_buffers(view, tmp_path):
+    trace = sample("awkward", tmp_path)
+    page = view(trace)
+    page.click(*point(page, "Device to host", 18 * MS))
+    [(download, call)] = rows(trace, f"select id, call_id from transfers where start_ns = {17 * MS}")
+    [(before,), (after,)] = rows(trace, f"select id from runs where start_ns > {10 * MS} order by start_ns")
+    arrows = page.evaluate(
+        "viewer.arrows.map(({from, to}) => [from, to].map((end) => viewer.timeline.details.id[end.item]))"
+    )
+    assert selected_id(page) == download
+    assert all(arrow in arrows for arrow in ([call, download], [before, download], [download, after]))
+
+
+def test_the_keyboard_alone_searches_selects_and_measures(view, tmp_path):
+    trace = sample("awkward", tmp_path)
+    page = view(trace)
+    downloads = [
+        id for (id,) in rows(trace, "select id from transfers where direction = 'd2h' order by start_ns")
+    ]
+    page.press("/", *"DOWNL", "Enter")
+    page.wait_for("document.getElementById('matches').innerText == '1 of 3'")
+    assert selected_id(page) == downloads[0]
+    page.press("Escape", "ArrowRight")
+    assert selected_id(page) == downloads[1]
+    page.press("m")
+    assert page.evaluate("viewer.window") == {"start_ns": 17 * MS, "end_ns": 19 * MS}
+    page.press("ArrowUp")
+    assert "Idle" in page.text("#item")
+
+
+def test_a_crowded_lane_is_capped_and_splits_by_bank(view, tmp_path):
+    page = view(sample("crowded", tmp_path))
+    bands = page.evaluate(
+        "viewer.lanes.find((lane) => lane.label == 'Host to device').bands.map((band) => band.kind)"
+    )
+    assert bands == ["items"] * 12 + ["overflow"]
+    page.click_on("#by-bank")
+    assert [label for label in labels(page) if "HBM" in label] == [f"To HBM[{bank}]" for bank in range(32)]
+    assert "HBM, 32 banks" in page.text("#charts")
+
+
+def test_what_was_not_measured_looks_and_reads_differently(view, tmp_path):
+    page = view(sample("kinds", tmp_path))
+    assert {"Stream to device", "Stream to host", "Cache syncs", "Device to device"} <= set(labels(page))
+    assert colour(page, *point(page, "mover_1", 9.8 * MS)) == ORANGE
+    for lane, at, words in [
+        ("mover_1", 12, "up to 3.00 ms earlier"),
+        ("mover_1", 19.8, "never finished"),
+        ("restarting_1", 10, "restarts itself"),
+    ]:
+        x, y = point(page, lane, at * MS)
+        assert any(colour(page, x + step, y) != ORANGE for step in range(3))
+        page.hover(x, y)
+        assert words in page.text("#tooltip")
+    page.hover(*point(page, "Cache syncs", 1.5 * MS))
+    assert "65.5 kB" in page.text("#tooltip")
+    assert "B/s" not in page.text("#tooltip")
+
+
+def test_tables_sort(view, tmp_path):
+    page = view(sample("awkward", tmp_path))
+    page.click_on("[data-table=Buffers]")
+    sizes = "[...document.querySelectorAll('#table td:nth-child(4)')].map((cell) => cell.innerText)"
+    for expected in (["4.00 MB", "2.00 MB", "1.00 MB"], ["1.00 MB", "2.00 MB", "4.00 MB"]):
+        page.click_on("#table th:nth-child(4) button")
+        assert page.evaluate(sizes) == expected
+
+
+def test_an_empty_trace_says_why(view, tmp_path):
+    page = view(sample("empty", tmp_path))
+    assert "never opened a device" in page.text("h1")
+    assert page.evaluate("document.getElementById('timeline').hidden")
+
+
+def test_a_page_of_regions_leaves_out_the_time_between_them(view, tmp_path):
+    trace = sample("awkward", tmp_path)
+    page = view(trace, "--range", "frame")
+    page.evaluate(f"viewer.measure({{start_ns: {2 * MS}, end_ns: {25 * MS}}})")
+    assert_window_equals_report(page, trace, "--range", "frame")
+
+
+def test_the_theme_follows_the_system_and_the_button(view, tmp_path):
+    page = view(sample("awkward", tmp_path), dark=True)
+    _, y = point(page, "Device to host", 0)
+    assert max(colour(page, 20, y)) < 60
+    page.click_on("#theme")
+    assert min(colour(page, 20, y)) > 200
+
+
+def test_it_works_in_a_narrow_sandboxed_iframe(browser, tmp_path):
+    trace = sample("awkward", tmp_path)
+    command("view", trace)
+    source = html.escape(trace.with_suffix(".html").read_text())
+    notebook = tmp_path / "notebook.html"
+    notebook.write_text(
+        f'<meta charset="utf-8"><iframe sandbox="allow-scripts" width="600" height="600" srcdoc="{source}"></iframe>'
+    )
+    page = browser.open(notebook)
+    page.wait_for(READY, in_frame=True)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth", in_frame=True)
+    assert page.evaluate("viewer.view.width", in_frame=True) > 500
+    assert (page.errors, page.requests) == ([], [])
+
+
+def test_a_page_is_not_replaced_without_force(tmp_path):
+    trace = sample("empty", tmp_path)
+    trace.with_suffix(".html").write_text("mine")
+    assert "--force" in command("view", trace, status=2).stderr
+    assert trace.with_suffix(".html").read_text() == "mine"

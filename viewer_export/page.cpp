@@ -1,0 +1,107 @@
+#include "viewer_export/page.h"
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "core/common/text.h"
+#include "core/common/version.h"
+#include "viewer_export/page/assets.h"
+#include "viewer_export/page/items.h"
+#include "viewer_export/page/timeline_data.h"
+#include "viewer_export/report_json.h"
+#include "viewer_export/timeline/output_stream.h"
+
+namespace xferprof {
+namespace {
+
+using timeline::Clock;
+
+ReportJson report_for_page(const Summary& summary) {
+  ReportJson report = summary_json(summary);
+  // The path's segments are a lane, and the projection is a timeline of its own.
+  if (report["critical_path"].is_object()) report["critical_path"].erase("segments");
+  report.erase("projection");
+  report["no_projection"] = summary.no_projection;
+  return report;
+}
+
+ReportJson page_data(const TraceReader& trace, const SelectionOptions& wanted, const PageOptions& options,
+                     timeline::Blobs& blobs) {
+  ReportJson timelines = ReportJson::array();
+  const auto add = [&](const char* name, const TraceReader& source, const Selection& selection, Clock clock,
+                       const Summary& summary, const CriticalPath& path) {
+    ReportJson json = timeline::timeline_json(source, selection, clock, path, options.most_intervals, blobs);
+    json["clock"] = name;
+    json["report"] = report_for_page(summary);
+    timelines.push_back(std::move(json));
+  };
+  const Selection selection = select(trace, wanted);
+  const Summary summary = summarise(trace, selection, options.link);
+  const bool simulated = has_times(trace, Clock::simulated);
+  if (!simulated || has_times(trace, Clock::wall)) {
+    add("wall", trace, selection, Clock::wall, summary, summary.critical_path);
+  }
+  if (simulated) add("simulated", trace, selection, Clock::simulated, summary, {});
+  // PROJECTION
+  return {{"version", version()},
+          {"trace_name", valid_utf8(options.trace_name)},
+          {"command", trace.catalog().processes.empty()
+                          ? ""
+                          : trace.catalog().text(trace.catalog().processes.front().command)},
+          {"selected", !selection.whole()},
+          {"tints", timeline::tint_names()},
+          {"timelines", std::move(timelines)}};
+}
+
+// Without a `<`, no name can end the script element or open a comment in it.
+void write_script_json(const ReportJson& json, std::ostream& out) {
+  std::string safe;
+  for (const char letter : json.dump(-1, ' ', false, ReportJson::error_handler_t::replace)) {
+    if (letter == '<') {
+      safe += "\\u003c";
+    } else {
+      safe += letter;
+    }
+  }
+  out << safe;
+}
+
+}  // namespace
+
+void write_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
+                std::ostream& out) {
+  timeline::Blobs blobs;
+  const ReportJson data = page_data(trace, selection, options, blobs);
+  std::string_view rest = timeline::viewer_file("page.html");
+  const auto copy_up_to = [&](std::string_view marker) {
+    const size_t at = rest.find(marker);
+    out << rest.substr(0, at);
+    rest.remove_prefix(at + marker.size());
+  };
+  copy_up_to("<!-- style -->");
+  out << "<style>\n" << timeline::viewer_file("viewer.css") << "</style>";
+  copy_up_to("<!-- data and script -->");
+  out << R"(<script id="data" type="application/json">)";
+  write_script_json(data, out);
+  out << "</script>\n";
+  for (size_t index = 0; index < blobs.all().size(); ++index) {
+    out << fmt::format(R"(<script id="blob{}" type="text/plain">)", index) << blobs.all()[index]
+        << "</script>\n";
+  }
+  out << R"(<script type="module">)" << timeline::viewer_script() << "</script>" << rest;
+}
+
+std::string page_html(const TraceReader& trace, const SelectionOptions& selection,
+                      const PageOptions& options) {
+  std::ostringstream out;
+  write_page(trace, selection, options, out);
+  return out.str();
+}
+
+void save_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
+               OutputFile output) {
+  timeline::fill(output, [&](std::ostream& out) { write_page(trace, selection, options, out); });
+  output.commit();
+}
+
+}  // namespace xferprof

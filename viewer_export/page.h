@@ -1,0 +1,28 @@
+// The viewer: one HTML file that needs no network. In an iframe it needs only sandbox="allow-scripts".
+#pragma once
+
+#include <iosfwd>
+#include <string>
+
+#include "core/analysis/replay/projection.h"
+#include "core/common/output_file.h"
+#include "core/store/reader.h"
+
+namespace xferprof {
+
+struct PageOptions {
+  std::string trace_name = "trace.db";  // in the title, and in the commands that the page suggests
+  // With more transfers, runs, calls, regions and idle gaps than this, the later ones are drawn in blocks.
+  int64_t most_intervals = 5'000'000;
+  LinkModel link;  // for the projection of an hw_emu trace
+};
+
+// All throw Error.
+void write_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
+                std::ostream& out);
+std::string page_html(const TraceReader& trace, const SelectionOptions& selection = {},
+                      const PageOptions& options = {});
+void save_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
+               OutputFile output);
+
+}  // namespace xferprof

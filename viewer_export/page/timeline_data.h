@@ -1,0 +1,16 @@
+// Everything that the page shows of a trace on one clock. viewer/types.js describes the result.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/analysis/replay/critical_path.h"
+#include "viewer_export/page/columns.h"
+#include "viewer_export/timeline/slices.h"
+
+namespace xferprof::timeline {
+
+// With more than `most_intervals` in the selection, the later ones are summarised.
+nlohmann::ordered_json timeline_json(const TraceReader& trace, const Selection& selection, Clock clock,
+                                     const CriticalPath& path, int64_t most_intervals, Blobs& blobs);
+
+}  // namespace xferprof::timeline

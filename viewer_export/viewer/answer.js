@@ -1,0 +1,154 @@
+// The top of the page: the report's verdict, key figures, split of the recording, and findings.
+import { button, byId, element, fill, swatch } from "./dom.js";
+import { formatBytes, formatCount, formatDuration, formatPercent, formatPlace, shellWord } from "./format.js";
+import { hiddenWords } from "./inspector.js";
+
+const SPLIT = [
+  ["setup_ns", "idle-setup", "Set-up"],
+  ["host_ns", "idle-host", "Host work"],
+  ["mpi_ns", "mpi", "MPI"],
+  ["cache_ns", "cache", "Cache syncs"],
+  ["stream_ns", "stream", "Streaming"],
+  ["exposed_transfer_ns", "h2d", "Exposed transfer"],
+  ["compute_ns", "run", "Compute"],
+];
+
+/** @param {string} label @param {string} value @param {string} note */
+function tile(label, value, note) {
+  return element(
+    "div",
+    { class: "tile" },
+    element("span", {}, label),
+    element("strong", {}, value),
+    element("small", {}, note),
+  );
+}
+
+/** @param {import("./types.js").ReportDevice} device */
+function deviceTiles(device) {
+  /** @param {string} label @param {string} direction */
+  const moved = (label, direction) => {
+    const all = device.directions.filter((each) => each.direction === direction);
+    const count = all.reduce((sum, each) => sum + each.count, 0);
+    const bytes = all.reduce((sum, each) => sum + each.bytes, 0);
+    return (
+      count > 0 &&
+      tile(label, formatBytes(bytes), `in ${formatCount(count)} transfer${count === 1 ? "" : "s"}`)
+    );
+  };
+  const traffic = [moved("To the device", "h2d"), moved("To the host", "d2h")];
+  if (device.mode !== "hw") {
+    const runs = device.compute_units.reduce((sum, unit) => sum + unit.runs, 0);
+    const simulated = device.compute_units.reduce((sum, unit) => sum + (unit.sim_busy_ns ?? 0), 0);
+    return [
+      simulated > 0 && tile("Simulated CU time", formatDuration(simulated), "summed over the runs"),
+      tile("Runs", formatCount(runs), `in ${device.mode}`),
+      ...traffic,
+    ];
+  }
+  /** @param {string} label @param {number} ns */
+  const part = (label, ns) =>
+    tile(label, formatDuration(ns), `${formatPercent(ns / device.span_ns)} of span`);
+  const efficiency = device.overlap_efficiency;
+  const rated = device.hidden_fraction_min !== null;
+  return [
+    rated && tile("Transfer hidden", hiddenWords(device), `of ${formatDuration(device.transfer_ns)}`),
+    efficiency !== null && tile("Overlap efficiency", formatPercent(efficiency), "100% is perfect"),
+    rated
+      ? part("Exposed transfer", device.exposed_ns)
+      : device.transfer_ns > 0 && part("Transfer", device.transfer_ns),
+    device.stream_ns > 0 && part("Data in flight", device.stream_ns),
+    device.cache_ns > 0 && part("Cache syncs", device.cache_ns),
+    device.compute_ns > 0 && part("Compute", device.compute_ns),
+    part("Nothing in flight", device.idle_ns),
+    tile("Span", formatDuration(device.span_ns), "of all operations"),
+    ...(rated ? [] : traffic),
+  ];
+}
+
+/** @param {Record<string, number>} split @param {string} title */
+function splitBar(split, title) {
+  const parts = SPLIT.filter(([key]) => split[key] > 0);
+  const bars = parts.map(([key, tint]) =>
+    element("i", { style: `flex: ${split[key]}; background: var(--${tint})` }),
+  );
+  const keys = parts.map(([key, tint, label]) =>
+    swatch(tint, `${label} ${formatPercent(split[key] / split.total_ns)}`),
+  );
+  return element(
+    "div",
+    { class: "split" },
+    element("div", { class: "bar" }, ...bars),
+    element(
+      "div",
+      { class: "keys" },
+      element("b", {}, `${title}, ${formatDuration(split.total_ns)}`),
+      ...keys,
+    ),
+  );
+}
+
+/** @param {import("./types.js").PageData} page @param {import("./types.js").TimelineData} data */
+export function showAnswer(page, { report, clock }) {
+  const used = report.devices.filter((device) => device.span_ns > 0 || device.mode !== "hw");
+  const timed = used.length > 0 && used.every((device) => device.mode === "hw");
+  const unrated = used.filter((device) => device.mode === "hw" && device.reason);
+  const notes = [...report.verdict.notes];
+  if (report.pending.length > 0) notes.push(`Unfinished: ${report.pending.join("; ")}.`);
+  for (const { reason } of unrated) {
+    if (!(report.verdict.headline + notes).includes(reason ?? ""))
+      notes.push(`No hidden fraction: ${reason}.`);
+  }
+  const origin =
+    clock === "projected"
+      ? "Projection onto hardware, not a measurement"
+      : report.trace_info.origin === "predicted" && "Prediction, not a measurement";
+  const problems = report.diagnostics.filter((each) => each.severity !== "info" && each.kind !== "empty");
+  fill(
+    byId("answer"),
+    origin && element("span", { class: "badge" }, origin),
+    element("h1", {}, report.verdict.headline),
+    notes.length > 0 && element("p", { class: "notes" }, notes.join(" ")),
+    ...problems.slice(0, 3).map((each) => element("p", { class: "warning" }, `Warning: ${each.message}`)),
+    ...used.flatMap((device) => [
+      used.length > 1 && element("h3", {}, `Device ${device.device_id}: ${device.name ?? ""}`),
+      element("div", { class: "tiles" }, ...deviceTiles(device)),
+    ]),
+    timed && splitBar(report.recording, page.selected ? "Selected part" : "Whole recording"),
+  );
+}
+
+/** @param {import("./viewer.js").Viewer} viewer */
+export function showFindings(viewer) {
+  const { findings } = viewer.timeline.data.report;
+  const rows = findings.map((finding) => {
+    const show = () => viewer.visit(finding, finding.place?.call_id);
+    const command =
+      finding.whatif && `xferprof whatif ${shellWord(viewer.page.trace_name)} ${finding.whatif}`;
+    const summary = element(
+      "summary",
+      {},
+      element("strong", {}, finding.title),
+      " ",
+      element("span", { class: "hint" }, formatPlace(finding.place)),
+    );
+    return element(
+      "div",
+      { class: "finding" },
+      element(
+        "details",
+        {},
+        summary,
+        element("p", {}, finding.evidence),
+        element("p", {}, element("b", {}, "Fix: "), finding.fix),
+        command && element("code", {}, command),
+      ),
+      finding.saving_ns > 0 &&
+        element("span", { class: "saving" }, `saves about ${formatDuration(finding.saving_ns)}`),
+      finding.end_ns > finding.start_ns &&
+        button("Show", show, { "aria-label": `Show in the timeline: ${finding.title}` }),
+    );
+  });
+  byId("findings").hidden = rows.length === 0;
+  fill(byId("findings"), ...rows);
+}
