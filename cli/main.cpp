@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "cli/manual.h"
 #include "cli/verb.h"
 #include "core/common/error.h"
 #include "core/common/progress.h"
@@ -75,6 +76,28 @@ namespace {
 
 constexpr int kBadInput = 2;
 
+VerbManual manual_of(const VerbEntry& entry, const CLI::App& command) {
+  VerbManual manual{entry.name, entry.summary, entry.example, {}, command.get_prefix_command()};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr() || option->get_group().empty()) continue;
+    OptionManual& described = manual.options.emplace_back();
+    for (const std::string& name : option->get_snames()) described.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) described.names.push_back("--" + name);
+    if (described.names.empty()) described.names.push_back(option->get_name());
+    // A choice's type is shown as {a,b}.
+    const std::string type = option->get_expected_max() == 0 ? "" : option->get_type_name();
+    if (const size_t open = type.find('{'); open != std::string::npos) {
+      described.choices = CLI::detail::split(type.substr(open + 1, type.size() - open - 2), ',');
+    } else {
+      described.placeholder = type;
+    }
+    described.help = option->get_description();
+    described.required = option->get_required();
+    described.several = option->get_expected_max() > 1;
+  }
+  return manual;
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app(
       "Records an FPGA host program, and says how much transfer time hides behind compute.\n\n"
@@ -82,6 +105,8 @@ int run_command_line(int argc, char** argv) {
       "xferprof");
   app.set_version_flag("--version", std::string("xferprof ") + version());
   app.require_subcommand(0, 1);
+  std::string manuals_prefix;  // for the build, and so not in the help
+  app.add_option("--write-manuals", manuals_prefix)->group("");
   std::sort(verbs().begin(), verbs().end(),
             [](const auto& a, const auto& b) { return a.position < b.position; });
 
@@ -108,6 +133,12 @@ int run_command_line(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
     fail("{} (see `xferprof {}--help`)", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " ");
+  }
+  if (!manuals_prefix.empty()) {
+    std::vector<VerbManual> manuals;
+    for (size_t i = 0; i < commands.size(); ++i) manuals.push_back(manual_of(verbs()[i], *commands[i].first));
+    write_manuals(manuals, manuals_prefix);
+    return 0;
   }
   for (const auto& [command, verb] : commands) {
     if (!command->parsed()) continue;

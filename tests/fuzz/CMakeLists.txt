@@ -1,0 +1,13 @@
+# libFuzzer targets, which scripts/fuzz builds with clang. Other builds only compile them, to keep them alive.
+option(XFERPROF_FUZZ "Link the fuzz targets (needs clang)" OFF)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  if(XFERPROF_FUZZ)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE xferprof_import xferprof_ingest xferprof_analysis)
+endforeach()
