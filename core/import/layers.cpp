@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/common/error.h"
+#include "core/common/units.h"
+
 namespace xferprof {
 namespace {
 
@@ -32,8 +35,7 @@ void absorb_layer(std::vector<VendorTransfer>& kept, const std::vector<VendorTra
   const auto end_of = [](const VendorTransfer& t) {
     return known(t.end_ns) ? t.end_ns : std::numeric_limits<Ns>::max();
   };
-  std::vector<const VendorTransfer*> closer(outer_count);
-  std::vector<int> pieces(outer_count);
+  std::vector<std::vector<const VendorTransfer*>> pieces(outer_count);
   std::vector<size_t> open;
   size_t next = 0;
   for (const VendorTransfer& transfer : inner) {
@@ -46,7 +48,7 @@ void absorb_layer(std::vector<VendorTransfer>& kept, const std::vector<VendorTra
     const auto misfit = [&](size_t i) {
       const bool other_size =
           known(kept[i].bytes) && known(transfer.bytes) && kept[i].bytes != transfer.bytes;
-      return std::tuple(pieces[i] > 0, other_size, end_of(kept[i]));
+      return std::tuple(!pieces[i].empty(), other_size, end_of(kept[i]));
     };
     std::optional<size_t> best;
     for (const size_t i : open) {
@@ -56,19 +58,45 @@ void absorb_layer(std::vector<VendorTransfer>& kept, const std::vector<VendorTra
     }
     if (!best) {
       kept.push_back(transfer);
-    } else if (++pieces[*best] == 1 && !std::get<1>(misfit(*best)) &&
-               kept[*best].direction == transfer.direction) {
-      closer[*best] = &transfer;
+    } else if (kept[*best].direction == transfer.direction) {
+      pieces[*best].push_back(&transfer);
     }
   }
   for (size_t i = 0; i < outer_count; ++i) {
-    if (closer[i] == nullptr || pieces[i] != 1) continue;
-    if (!known(kept[i].submit_ns)) kept[i].submit_ns = kept[i].start_ns;
-    if (!known(kept[i].bytes)) kept[i].bytes = closer[i]->bytes;
-    kept[i].start_ns = closer[i]->start_ns;
-    kept[i].end_ns = closer[i]->end_ns;
+    const VendorTransfer outer = kept[i];
+    for (const VendorTransfer* piece : pieces[i]) {
+      const bool first = piece == pieces[i].front();
+      VendorTransfer& row = first ? kept[i] : kept.emplace_back(outer);
+      if (!known(row.submit_ns)) row.submit_ns = outer.start_ns;
+      row.start_ns = piece->start_ns;
+      row.end_ns = piece->end_ns;
+      row.first_buffer_only = false;
+      // Of several pieces, it is unknown which the outer layer described.
+      if (known(piece->bytes) || pieces[i].size() > 1) row.bytes = piece->bytes;
+      if (pieces[i].size() > 1) row.bank = TextId::none;
+    }
   }
   sort_vendor_events(kept);
+}
+
+void check_migrated_bytes(VendorRun& run) {
+  std::map<Direction, double> bytes;
+  bool doubtful = false;
+  for (const VendorTransfer& transfer : run.transfers) {
+    bytes[transfer.direction] += static_cast<double>(std::max<int64_t>(transfer.bytes, 0));
+    doubtful = doubtful || transfer.first_buffer_only;
+  }
+  const auto& names = run.catalog.texts();
+  if (!doubtful || std::count(names.begin(), names.end(), "clEnqueueMigrateMemObjects") == 0) return;
+  constexpr std::string_view kCause =
+      "XRT's trace gives a migration of several buffers only the first one's size";
+  if (run.summary_bytes.empty()) run.warn("bytes", fmt::format("{}: bytes and rates may be too low", kCause));
+  for (const auto& [direction, total] : run.summary_bytes) {
+    if (bytes[direction] >= total * 0.999) continue;
+    run.warn("bytes",
+             fmt::format("{}: {} bytes and rates are too low ({}, where the summary counts {})", kCause,
+                         name_of(direction), format_bytes(bytes[direction]), format_bytes(total)));
+  }
 }
 
 }  // namespace
@@ -89,6 +117,7 @@ void reduce_layers(VendorRun& run) {
   run.transfers.clear();
   for (const auto& [layer, transfers] : layers) absorb_layer(run.transfers, transfers);
   run.note("layers", "Transfers that a second layer saw too count once", seen - run.transfers.size());
+  check_migrated_bytes(run);
 }
 
 }  // namespace xferprof

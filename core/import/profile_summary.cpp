@@ -1,7 +1,23 @@
 // Takes from a profile summary what the traces leave out: the program, the device and its CUs.
+#include "core/common/error.h"
 #include "core/import/formats.h"
 
 namespace xferprof {
+namespace {
+
+// A line of the table "Data Transfer: Host to Global Memory".
+void add_summary_bytes(CsvReader& csv, VendorRun& run) {
+  enum Column : size_t { kType = 1, kCount = 2, kAverageKb = 5 };
+  try {
+    const double average_bytes = static_cast<double>(csv.time_ns(kAverageKb)) / 1e3;  // it gives millionths
+    run.summary_bytes[csv.is(kType, "READ") ? Direction::d2h : Direction::h2d] +=
+        average_bytes * static_cast<double>(csv.integer(kCount));
+  } catch (const Error&) {
+    run.summary_bytes.clear();  // N/A; the totals are only a check
+  }
+}
+
+}  // namespace
 
 void read_profile_summary(const Source& source, VendorRun& run) {
   Catalog& catalog = run.catalog;
@@ -16,6 +32,8 @@ void read_profile_summary(const Source& source, VendorRun& run) {
     if (const auto names = preamble_value(csv, "Target devices"); names && !contains_text(*names, ",")) {
       if (run.device == TextId::none) run.device = catalog.intern(*names);
     }
+    if (begins_with(csv[0], "context") && (csv.is(1, "READ") || csv.is(1, "WRITE")))
+      add_summary_bytes(csv, run);
     // The ports through which a Zynq's logic reaches the processor's memory.
     if (csv.is(0, "MEMORY_USAGE") && (contains_text(csv[1], "|HPC0") || contains_text(csv[1], "|HP0"))) {
       run.shared_memory = true;

@@ -193,6 +193,7 @@ class SectionedReader {
       transfer->layer = csv_.size() > kPayload + 1 ? VendorLayer::opencl : VendorLayer::hal;
       transfer->bytes = csv_.integer(kPayload);
       transfer->bank = string_at(kPayload + 2);
+      transfer->first_buffer_only = transfer->layer == VendorLayer::opencl;
     }
   }
 

@@ -37,6 +37,8 @@ struct VendorTransfer : VendorOperation {
   TextId bank{};
   TextId src_bank{};
   int64_t bytes = kUnknown;
+  // XRT gives a migration of several buffers the size and bank of the first one.
+  bool first_buffer_only = false;
 };
 
 // Where a kernel runs. Any part may be unknown.
@@ -67,6 +69,7 @@ struct VendorRun {
   std::optional<DeviceMode> mode;
   bool shared_memory = false;
   bool cut = false;
+  std::map<Direction, double> summary_bytes;  // of OpenCL's transfers, to six digits
 
   std::vector<VendorCall> calls;
   std::vector<VendorTransfer> transfers;

@@ -48,19 +48,29 @@ def test_each_transfer_and_run_of_the_card_is_one_row(tmp_path, program, layers)
     assert trace.value("select count(*) from runs where status = 'ok'") == len(runs) == 5
     # The host sees a run from before it starts until after it ends.
     assert trace.value("select sum(end_ns - submit_ns) from runs") >= lengths_ns(runs)
-    # OpenCL's layers show the migration of both inputs as one transfer.
-    uploads = 5 if program == "opencl_loops" else len(truth.of("h2d"))
-    assert Counter(trace.column("select direction from transfers")) == {
-        "h2d": uploads,
-        "d2h": len(truth.of("d2h")),
-    }
+    assert trace.value("select count(*) from transfers where direction = 'd2h'") == len(truth.of("d2h"))
+    if "native_xrt_trace" in layers:
+        assert Counter(trace.column("select direction from transfers")) == Counter(
+            entry.what for entry in truth.of("h2d", "d2h")
+        )
     if "opencl_trace" in layers:
         assert set(trace.column("select kernel from runs")) == {"vadd"}
-        for direction, moved in trace.rows("select direction, sum(bytes) from transfers group by 1"):
-            assert moved == sum(entry.bytes for entry in truth.of(direction))
+        assert trace.value("select sum(bytes) from transfers where direction = 'd2h'") == sum(
+            entry.bytes for entry in truth.of("d2h")
+        )
     else:
         assert trace.value("select count(bytes) from transfers") == 0
         assert "no bytes" in " ".join(trace.column("select message from diagnostics"))
+
+
+def test_bytes_that_xrt_leaves_out_of_a_migration_are_reported(tmp_path):
+    vendor_profile(tmp_path, "opencl_loops", "pipelined", "opencl_trace")
+    assert (
+        "may be too low"
+        in imported(tmp_path, tmp_path / "opencl_trace.csv", name="alone.db").diagnostics()["bytes"].message
+    )
+    (message,) = imported(tmp_path, tmp_path).column("select message from diagnostics where kind = 'bytes'")
+    assert "too low" in message
 
 
 def test_a_summary_a_folder_and_files_saved_by_a_spreadsheet_agree(tmp_path):

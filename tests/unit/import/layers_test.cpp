@@ -23,6 +23,22 @@ TEST(ImportedLayers, ATransferThatThreeLayersSawInTwoFilesIsOneRowWithTheInnermo
   EXPECT_EQ(files.rows("select name from devices"), Lines({"card"}));
 }
 
+TEST(ImportedLayers, AMigrationOfSeveralBuffersIsSplitByAnInnerLayerOrElseCheckedAgainstTheSummary) {
+  std::string migration = opencl_trace(span(1, 100, 200, 4, "WRITE_BUFFER", "4000,0x0,1,0x7f"));
+  migration.replace(migration.find("clFinish"), 8, "clEnqueueMigrateMemObjects");
+  ImportedFiles files;
+  files.file("opencl", migration).file("d", device_trace(1, ""));
+  EXPECT_THAT(files.warnings(), Contains(HasSubstr("may be too low")));
+  files.file("summary", "Profile Summary\ncontext0:1,WRITE,1,1,1,4,1,1,\n");
+  EXPECT_EQ(files.warnings(), Lines());
+  files.file("summary", "Profile Summary\ncontext0:1,WRITE,1,1,1,4.5,1,1,\n");
+  EXPECT_THAT(files.warnings(), Contains(HasSubstr("(4.00 kB, where the summary counts 4.50 kB)")));
+  files.file("hal", opencl_trace(span(3, 110, 150, 4, "WRITE_BUFFER", "4000") +
+                                 span(5, 160, 190, 4, "WRITE_BUFFER", "500")));
+  EXPECT_EQ(files.transfers(), Lines({"dma h2d 4000 ? 110-150", "dma h2d 500 ? 160-190"}));
+  EXPECT_EQ(files.warnings(), Lines());
+}
+
 TEST(ImportedLayers, AnEventMayEndInALaterFile) {
   ImportedFiles files;
   files.file("opencl_trace.csv", opencl_trace("1,0,0.100000,3,READ_BUFFER,8,0x0,1,0x7f\n"))
