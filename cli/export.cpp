@@ -1,6 +1,7 @@
 // xferprof export: writes a trace for another tool.
 #include "viewer_export/export.h"
 
+#include "cli/link_options.h"
 #include "cli/trace_options.h"
 #include "core/recording/open_trace.h"
 
@@ -10,17 +11,20 @@ namespace {
 class ExportVerb : public Verb {
  public:
   void declare(Options& options) override {
-    options.required("TRACE", "FILE", trace_, "The trace");
+    options.required("TRACE", "TRACE", trace_, "The trace to read");
     options.choice("--format", {"perfetto", "chrome", "vcd", "csv"}, export_.format, "What to write");
     options.required("-o,--output", "PATH", output_, "The file to write; for csv, a folder");
     options.choice("--time", {"auto", "wall", "simulated", "projected"}, export_.time,
                    "The time axis, for a trace of hardware emulation");
     declare_selection(options, selection_);
+    link_.declare(options);
     force_.declare(options);
   }
 
   int run() override {
-    export_trace(open_trace(trace_), selection_, export_, output_, force_.overwrite());
+    const TraceReader trace = open_trace(trace_);
+    export_.link = link_.model(trace.catalog());
+    export_trace(trace, selection_, export_, output_, force_.overwrite());
     return 0;
   }
 
@@ -29,6 +33,7 @@ class ExportVerb : public Verb {
   std::string output_;
   ExportOptions export_;
   SelectionOptions selection_;
+  LinkOptions link_;
   ForceOption force_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "cli/link_options.h"
 #include "cli/trace_options.h"
 #include "core/common/text.h"
 #include "core/recording/open_trace.h"
@@ -19,6 +20,7 @@ class ViewVerb : public Verb {
                      "The page to write; by default the trace's name with .html");
     options.count("--detail", detail_, "With more intervals than this, draw the later ones in blocks");
     declare_selection(options, selection_);
+    link_.declare(options);
     force_.declare(options);
   }
 
@@ -26,6 +28,7 @@ class ViewVerb : public Verb {
     const TraceReader trace = open_trace(page_.trace_name);
     if (output_.empty()) output_ = std::filesystem::path(page_.trace_name).replace_extension(".html");
     page_.most_intervals = detail_;
+    page_.link = link_.model(trace.catalog());
     save_page(trace, selection_, page_, OutputFile(output_, force_.overwrite()));
     fmt::print("Wrote {}: open it in a browser\n", printable(output_));
     return 0;
@@ -36,6 +39,7 @@ class ViewVerb : public Verb {
   std::string output_;
   int detail_ = static_cast<int>(page_.most_intervals);
   SelectionOptions selection_;
+  LinkOptions link_;
   ForceOption force_;
 };
 

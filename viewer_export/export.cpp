@@ -44,7 +44,12 @@ void export_selected(const TraceReader& trace, const Selection& selection, const
 
 void export_trace(const TraceReader& trace, const SelectionOptions& selection, const ExportOptions& options,
                   const std::string& path, Overwrite overwrite) {
-  export_selected(trace, select(trace, selection), options, path, overwrite);
+  const Selection selected = select(trace, selection);
+  if (options.time == "projected") {
+    export_selected(project(trace, options.link, selected), {}, options, path, overwrite);
+  } else {
+    export_selected(trace, selected, options, path, overwrite);
+  }
 }
 
 }  // namespace xferprof

@@ -42,7 +42,11 @@ ReportJson page_data(const TraceReader& trace, const SelectionOptions& wanted, c
     add("wall", trace, selection, Clock::wall, summary, summary.critical_path);
   }
   if (simulated) add("simulated", trace, selection, Clock::simulated, summary, {});
-  // PROJECTION
+  if (summary.projection) {
+    const Summary& projected = *summary.projection;
+    add("projected", project(trace, options.link, selection), {}, Clock::wall, projected,
+        projected.critical_path);
+  }
   return {{"version", version()},
           {"trace_name", valid_utf8(options.trace_name)},
           {"command", trace.catalog().processes.empty()
@@ -84,11 +88,16 @@ void write_page(const TraceReader& trace, const SelectionOptions& selection, con
   out << R"(<script id="data" type="application/json">)";
   write_script_json(data, out);
   out << "</script>\n";
-  for (size_t index = 0; index < blobs.all().size(); ++index) {
-    out << fmt::format(R"(<script id="blob{}" type="text/plain">)", index) << blobs.all()[index]
-        << "</script>\n";
-  }
-  out << R"(<script type="module">)" << timeline::viewer_script() << "</script>" << rest;
+  const auto write_blobs = [&](size_t first, size_t end) {
+    for (size_t index = first; index < end; ++index) {
+      out << fmt::format(R"(<script id="blob{}" type="text/plain">)", index) << blobs.all()[index]
+          << "</script>\n";
+    }
+  };
+  write_blobs(0, blobs.first());
+  out << R"(<script type="module" async>)" << timeline::viewer_script() << "</script>\n";
+  write_blobs(blobs.first(), blobs.all().size());
+  out << rest;
 }
 
 std::string page_html(const TraceReader& trace, const SelectionOptions& selection,

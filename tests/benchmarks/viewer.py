@@ -54,7 +54,7 @@ def megabytes(path):
 def page_row(browser, operations, trace):
     path = trace.with_suffix(".html")
     seconds, peak = measure(BUILD / "bin/xferprof", "view", trace, "-o", path)
-    paints, empties, redraws = [], [], []
+    paints, readies, empties, redraws = [], [], [], []
     empty = trace.with_name("empty.html")
     empty.write_text(
         "<script>requestAnimationFrame(() => setTimeout(() => performance.mark('painted')))</script>"
@@ -64,7 +64,7 @@ def page_row(browser, operations, trace):
             page = browser.open(file, width=1600, height=1000)
             times.append(page.wait_for("performance.getEntriesByType('mark')[0]?.startTime"))
             if file == path:
-                page.wait_for("document.body.dataset.state == 'ready'")
+                readies.append(page.wait_for("performance.getEntriesByName('ready')[0]?.startTime"))
                 redraws.append(page.evaluate(REDRAWS))
             page.close()
             time.sleep(0.5)  # the closed tab's process is still giving its memory back
@@ -72,7 +72,8 @@ def page_row(browser, operations, trace):
     paint, peer = statistics.median(paints), statistics.median(empties)
     return (
         f"| {operations:,} | {megabytes(path):.1f} MB | {seconds:.1f} s, {peak:.0f} MB "
-        f"| {paint:.0f} ms ({paint / peer:.0f} x empty) | {statistics.median(by_zoom):.1f} ms | {max(by_zoom):.1f} ms |"
+        f"| {paint:.0f} ms ({paint / peer:.0f} x empty) | {statistics.median(readies):.0f} ms "
+        f"| {statistics.median(by_zoom):.1f} ms | {max(by_zoom):.1f} ms |"
     )
 
 
@@ -99,8 +100,8 @@ def main():
         print("| Operations | Format | File | Processor time | Peak memory |\n|---|---|---|---|---|")
     else:
         print(
-            "| Operations | Page | Writing it | First paint | Median redraw | Slowest zoom |\n"
-            + "|---" * 6
+            "| Operations | Page | Writing it | First paint | Fully loaded | Median redraw | Slowest zoom |\n"
+            + "|---" * 7
             + "|"
         )
     for operations in options.operations:

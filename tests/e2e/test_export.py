@@ -228,3 +228,11 @@ def test_csv_takes_a_window(awkward):
     folder = export(awkward, "csv", "--from", "4ms", "--to", "8ms")
     assert [(row["start_ns"], row["end_ns"]) for row in table(folder, "runs")] == [(str(4 * MS), str(7 * MS))]
     assert [row["compute_ns"] for row in table(folder, "overlap")] == [str(3 * MS)]
+
+
+def test_projected_time_has_the_simulated_runs_and_the_stated_link(tmp_path):
+    found = chrome_slices(sample("emulated", tmp_path), "--time", "projected", "--link-rate", "1GB/s")
+    # The assumed dispatch, and the simulated time.
+    assert {end - start for event, start, end in found if event["name"] == "vadd"} == {20_000 + 40_000}
+    # The default latency, and 65,536 bytes at a byte a nanosecond.
+    assert {end - start for event, start, end in found if event["name"] == "upload"} == {20_000 + 65_536}

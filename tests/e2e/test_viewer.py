@@ -209,7 +209,7 @@ def test_a_crowded_lane_is_capped_and_splits_by_bank(view, tmp_path):
     bands = page.evaluate(
         "viewer.lanes.find((lane) => lane.label == 'Host to device').bands.map((band) => band.kind)"
     )
-    assert bands == ["items"] * 12 + ["overflow"]
+    assert bands == ["items"] * 32 + ["overflow"]
     page.click_on("#by-bank")
     assert [label for label in labels(page) if "HBM" in label] == [f"To HBM[{bank}]" for bank in range(32)]
     assert "HBM, 32 banks" in page.text("#charts")
@@ -283,3 +283,51 @@ def test_a_page_is_not_replaced_without_force(tmp_path):
     trace.with_suffix(".html").write_text("mine")
     assert "--force" in command("view", trace, status=2).stderr
     assert trace.with_suffix(".html").read_text() == "mine"
+
+
+def test_emulation_switches_between_simulated_wall_and_projected_time(view, tmp_path):
+    trace = sample("emulated", tmp_path)
+    page = view(trace, "--link-rate", "1GB/s")
+    runs = """{const {first, count} = viewer.timeline.series.find((each) => each.kind == "cu");
+               Array.from({length: count}, (_, at) => Object.values(viewer.timeline.spanOf(first + at)))}"""
+
+    def shown(clock):
+        page.click_on(f"#clock-{clock}")
+        page.wait_for(f"{READY} && viewer.timeline.data.clock == '{clock}'")
+        return [tuple(run) for run in page.evaluate(runs)]
+
+    assert page.evaluate("viewer.timeline.data.clock") == "simulated"
+    assert shown("wall") == rows(trace, "select start_ns, end_ns from runs")
+    assert "Transfer hidden" not in page.text("#answer")
+    assert shown("simulated") == rows(trace, "select sim_start_ns, sim_end_ns from runs")
+    assert [end - start for start, end in shown("projected")] == [20_000 + 40_000] * 4  # with the dispatch
+    assert "not a measurement" in page.text("#answer")
+    assert page.text("h1") == report(trace, "--link-rate", "1GB/s")["projection"]["verdict"]["headline"]
+
+
+def test_a_finding_jumps_to_its_place_and_the_critical_path_is_drawn(view, tmp_path):
+    trace = synthetic(300, tmp_path, "serial")
+    page = view(trace)
+    whole = report(trace)
+    finding = whole["findings"][0]
+    page.click_on(".finding button")
+    assert page.evaluate("viewer.window") == {key: finding[key] for key in ("start_ns", "end_ns")}
+    assert selected_id(page) == finding["place"]["call_id"]
+    start_ns, end_ns = visible(page)
+    assert start_ns <= finding["start_ns"] < finding["end_ns"] <= end_ns
+    segment = next(
+        each
+        for each in whole["critical_path"]["segments"]
+        if each["kind"] == "compute" and each["start_ns"] >= finding["start_ns"]
+    )
+    page.evaluate(f"viewer.visit({json.dumps(segment)}); viewer.paintNow()")
+    assert (
+        colour(page, *point(page, "Critical path", (segment["start_ns"] + segment["end_ns"]) / 2)) == ORANGE
+    )
+
+
+def test_a_large_trace_paints_a_preview_and_then_has_every_operation(view, tmp_path):
+    page = view(synthetic(81_000, tmp_path))
+    page.wait_for("performance.getEntriesByName('painted').length == 2")
+    assert page.evaluate("document.getElementById('summarised').hidden")
+    assert page.evaluate("viewer.timeline.series.find((each) => each.kind == 'h2d').count") == 27_000

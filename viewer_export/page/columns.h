@@ -35,8 +35,13 @@ class Blobs {
   size_t add(std::string_view bytes);
   const std::vector<std::string>& all() const { return blobs_; }
 
+  // Those added so far come before the page's script, which can then paint while the others are still read.
+  void put_all_first() { first_ = blobs_.size(); }
+  size_t first() const { return first_; }
+
  private:
   std::vector<std::string> blobs_;
+  size_t first_ = 0;
 };
 
 }  // namespace xferprof::timeline

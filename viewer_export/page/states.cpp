@@ -20,7 +20,8 @@ void States::add(const Slice& slice) {
   if (run != nullptr && run->kind == RunKind::continuous) return;
   const auto [start_ns, end_ns] = slice.time;
   if (clock_ == Clock::simulated) {
-    cover(start_ns, end_ns, run != nullptr ? kComputing : kOtherTraffic);
+    // A transfer's simulated length means nothing.
+    if (run != nullptr) cover(start_ns, end_ns, kComputing);
   } else if (!finished(*operation)) {
     return;
   } else if (run == nullptr && slice.lane.kind != LaneKind::h2d && slice.lane.kind != LaneKind::d2h) {

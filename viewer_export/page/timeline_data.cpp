@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/analysis/statistics.h"
 #include "core/common/progress.h"
-#include "viewer_export/page/items.h"
-#include "viewer_export/page/states.h"
+#include "viewer_export/page/drawing.h"
 #include "viewer_export/page/totals.h"
 
 namespace xferprof::timeline {
@@ -13,9 +13,13 @@ namespace {
 using DataJson = nlohmann::ordered_json;
 
 // Of a trace that is summarised. Together they keep the page under 30 MB, whatever the trace's size.
-constexpr int64_t kMostExactSlices = 250'000;
+constexpr int64_t kMostExactIntervals = 400'000;
 constexpr int64_t kMostCellsInAll = 600'000;
 constexpr int64_t kMostCells = 50'000;
+
+// With more intervals than this, a coarse copy is painted while the browser still reads the rest.
+constexpr int64_t kMostWithoutPreview = 300'000;
+constexpr int64_t kPreviewCells = 2'000;
 
 // Stops counting once it is past `most`.
 template <class... Rows>
@@ -37,7 +41,8 @@ class TimelineData {
         selection_(selection),
         clock_(clock),
         texts_(catalog_),
-        totals_(catalog_) {
+        totals_(catalog_),
+        drawing_(texts_, windows_, clock) {
     if (windows_clip(trace, clock)) windows_ = selection.windows;
     const Interval hull = Selection{windows_}.hull();
     const Ns last_ns = clock == Clock::wall ? trace.duration_ns() : std::max<Ns>(0, last_simulated_ns(trace));
@@ -45,8 +50,14 @@ class TimelineData {
     extent_.end_ns = std::clamp(hull.end_ns, extent_.start_ns, last_ns);
     const int64_t count =
         count_selected<Transfer, Run, Call, Range, IdleGap>(trace, selection, most_intervals);
+    if (std::min(count, most_intervals) > kMostWithoutPreview) {
+      preview_.emplace(texts_, windows_, clock).summarise(extent_, kPreviewCells);
+    }
     if (count <= most_intervals) return;
-    exact_slices_ = std::min(most_intervals / 2, kMostExactSlices);
+    // The exact part has its share of the idle gaps too.
+    const int64_t slices = count_selected<Transfer, Run, Call, Range>(trace, {}, 0);
+    const double share = ratio(slices, slices + trace.count<IdleGap>());
+    exact_slices_ = capped(share * static_cast<double>(std::min(most_intervals / 2, kMostExactIntervals)));
     const int64_t threads =
         ask_number(trace, "select count(*) from (select distinct process_id, thread_id from calls)");
     // A CU has its runs and its gaps of several causes.
@@ -61,26 +72,15 @@ class TimelineData {
     for (const PathSegment& segment : path.segments) {
       Item item{{segment.start_ns, segment.end_ns}, tint_of(segment.kind)};
       item.call = segment.event;
-      series(Role::path, {}).add(item);
+      draw(SeriesRole::path, {}, item);
     }
-    for (auto& [key, each] : series_) each.finish();
-    for (auto& [device, each] : states_) each.finish();
   }
 
   DataJson json(Blobs& blobs) {
     DataJson json = {{"start_ns", extent_.start_ns}, {"end_ns", extent_.end_ns}, {"operations", operations_}};
-    json["summarised"] = detail_.summarised() ? DataJson{{"exact_until_ns", detail_.exact_until_ns},
-                                                         {"cell_ns", detail_.cell_ns}}
-                                              : DataJson();
-    write_series(json, blobs);
-    json["states"] = DataJson::array();
-    for (const auto& [device, states] : states_) {
-      json["states"].push_back({{"device", number(device)},
-                                {"start_ns", states.start_ns()},
-                                {"count", states.size()},
-                                {"length", blobs.add(states.lengths().bytes())},
-                                {"state", blobs.add(states.states().bytes())}});
-    }
+    json["preview"] = preview_ ? preview_->finish(catalog_, blobs) : DataJson();
+    if (preview_) blobs.put_all_first();
+    json.update(drawing_.finish(catalog_, blobs));
     json["arguments"] = arguments_json(blobs);
     json["buffer_facts"] = buffers_json(blobs);
     totals_.write(json);
@@ -90,10 +90,15 @@ class TimelineData {
   }
 
  private:
-  enum class Role { items, gaps, path };
-
-  Series& series(Role role, const Lane& lane) {
-    return series_.try_emplace({lane, role}, detail_, texts_, role != Role::items).first->second;
+  void draw(SeriesRole role, const Lane& lane, Item item) {
+    if (preview_) preview_->series(role, lane).add(item);
+    Series& series = drawing_.series(role, lane);
+    if (series.keeps(item)) {
+      borrow_site(item);
+      mark(kept_events_, item.id);
+      mark(kept_buffers_, item.buffer);
+    }
+    series.add(item);
   }
 
   template <class Id>
@@ -113,23 +118,14 @@ class TimelineData {
   }
 
   void add(const Slice& slice) {
-    if (slices_++ == exact_slices_) {
-      detail_ = {slice.time.start_ns + 1, std::max<Ns>(0, extent_.end_ns - slice.time.start_ns) / cells_ + 1,
-                 extent_.end_ns};
-    }
+    if (slices_++ == exact_slices_) drawing_.summarise({slice.time.start_ns + 1, extent_.end_ns}, cells_);
     extent_ = {std::min(extent_.start_ns, slice.time.start_ns), std::max(extent_.end_ns, slice.time.end_ns)};
-    Item item = item_of(catalog_, slice, clock_);
-    Series& lane = series(Role::items, slice.lane);
-    if (lane.keeps(item)) {
-      borrow_site(item);
-      mark(kept_events_, item.id);
-      mark(kept_buffers_, item.buffer);
-    }
-    lane.add(item);
+    draw(SeriesRole::items, slice.lane, item_of(catalog_, slice, clock_));
     totals_.add(slice);
     if (slice.operation() == nullptr) return;
     ++operations_;
-    states_.try_emplace(slice.lane.device, detail_, windows_, clock_).first->second.add(slice);
+    drawing_.add_state(slice);
+    if (preview_) preview_->add_state(slice);
   }
 
   void add_gaps() {
@@ -138,37 +134,13 @@ class TimelineData {
       progress.advance();
       // In emulation a gap measures the simulator.
       if (catalog_.devices[gap.device].mode != DeviceMode::hw) return;
-      Series& lane = series(Role::gaps, {LaneKind::cu, {}, {}, gap.device, gap.cu});
+
       for (const Interval time : selection_.clip({gap.start_ns, gap.end_ns})) {
         Item item{time, tint_of(gap.cause)};
         item.call = gap.call;
-        if (lane.keeps(item)) borrow_site(item);
-        lane.add(item);
+        draw(SeriesRole::gaps, {LaneKind::cu, {}, {}, gap.device, gap.cu}, item);
       }
     });
-  }
-
-  void write_series(DataJson& json, Blobs& blobs) const {
-    json["series"] = DataJson::array();
-    for (const auto& [key, each] : series_) {
-      const auto& [lane, role] = key;
-      const std::string_view kind = role == Role::items
-                                        ? code_name(kLaneKindNames, static_cast<unsigned>(lane.kind))
-                                    : role == Role::gaps ? "gaps"
-                                                         : "path";
-      json["series"].push_back({{"kind", kind},
-                                {"name", role == Role::path ? "Critical path" : lane_name(catalog_, lane)},
-                                {"group", role == Role::path ? "" : group_name(catalog_, lane)},
-                                {"process", number(lane.process)},
-                                {"device", number(lane.device)},
-                                {"cu", number(lane.cu)},
-                                {"count", each.size()}});
-    }
-    for (size_t column = 0; column < kItemColumns.size(); ++column) {
-      std::string bytes;
-      for (const auto& [key, each] : series_) bytes += each.column(column).bytes();
-      json["columns"][kItemColumns[column]] = blobs.add(bytes);
-    }
   }
 
   DataJson arguments_json(Blobs& blobs) {
@@ -221,15 +193,15 @@ class TimelineData {
   Clock clock_;
   std::vector<Interval> windows_;
   Interval extent_;
-  Detail detail_;
+
   int64_t exact_slices_ = -1;
   int64_t cells_ = 1;
   int64_t slices_ = 0;
   int64_t operations_ = 0;
   PageTexts texts_;
   Totals totals_;
-  std::map<std::pair<Lane, Role>, Series> series_;
-  std::map<DeviceId, States> states_;
+  Drawing drawing_;
+  std::optional<Drawing> preview_;
   std::vector<bool> kept_events_;
   std::vector<bool> kept_buffers_;
 };

@@ -99,10 +99,18 @@ export function showAnswer(page, { report, clock }) {
     if (!(report.verdict.headline + notes).includes(reason ?? ""))
       notes.push(`No hidden fraction: ${reason}.`);
   }
+  if (clock === "projected" || report.trace_info.origin === "predicted") {
+    const assumed = report.diagnostics
+      .filter(({ kind }) => kind === "projection")
+      .map(({ message }) => message);
+    notes.push(...assumed.filter((message) => !notes.includes(message)));
+  }
   const origin =
     clock === "projected"
       ? "Projection onto hardware, not a measurement"
       : report.trace_info.origin === "predicted" && "Prediction, not a measurement";
+  if (report.no_projection) notes.push(`No projection onto hardware: ${report.no_projection}.`);
+  const projected = clock !== "projected" && page.timelines.find((each) => each.clock === "projected");
   const problems = report.diagnostics.filter((each) => each.severity !== "info" && each.kind !== "empty");
   fill(
     byId("answer"),
@@ -114,6 +122,13 @@ export function showAnswer(page, { report, clock }) {
       used.length > 1 && element("h3", {}, `Device ${device.device_id}: ${device.name ?? ""}`),
       element("div", { class: "tiles" }, ...deviceTiles(device)),
     ]),
+    projected &&
+      element(
+        "p",
+        { class: "projected" },
+        element("span", {}, element("b", {}, "Projected onto hardware. "), projected.report.verdict.headline),
+        button("Show", () => byId("clock-projected").click(), { "aria-label": "Show the projection" }),
+      ),
     timed && splitBar(report.recording, page.selected ? "Selected part" : "Whole recording"),
   );
 }

@@ -100,7 +100,7 @@ function bandwidthChart(viewer, card) {
   );
   const logs = rates.map((dot) => Math.log10(dot.bytes));
   const [low, high] = [Math.floor(Math.min(...logs) - 0.1), Math.ceil(Math.max(...logs) + 0.1)];
-  const step = roundStep(Math.max(...rates.map((dot) => dot.rate)) / 4);
+  const step = roundStep(Math.max(...rates.map((dot) => dot.rate)) / 6);
   const steps = Math.ceil((Math.max(...rates.map((dot) => dot.rate)) * 1.02) / step);
   const decades = Array.from({ length: high - low + 1 }, (_, at) => at).filter(
     (at) => high - low < 6 || at % 2 === 0,
@@ -181,7 +181,7 @@ function utilisationChart(viewer, card) {
     .filter(({ kind }) => kind === "cu")
     .map((series) => ({ series, track: busyTrack(timeline, series) }))
     .filter(({ track }) => track.items.length > 0);
-  const height = Math.max(CHART_HEIGHT, 30 + 11 * units.length);
+  const height = 30 + Math.max(Math.min(CHART_HEIGHT - 30, 56 * units.length), 11 * units.length);
   const chart = new Chart(
     viewer,
     card,

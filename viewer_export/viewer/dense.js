@@ -92,11 +92,13 @@ export class DensePainter {
     for (let x = 0; x < width; x++) {
       if (cover[x] === 0) continue;
       const first = stacked[x] === 0;
+      // A tick that stands alone must not be overlooked.
+      const above = cover[x - 1] > 0 || cover[x + 1] > 0 ? faint : solid;
       const low = bottom - Math.round(Math.min(1, stacked[x]) * height);
       const high = bottom - Math.round(Math.min(1, (stacked[x] += cover[x])) * height);
       const top = Math.max(0, first && faint ? y : high);
       for (let row = Math.min(low, this.image.height) - 1; row >= top; row--) {
-        pixels[row * width + x] = row >= high ? solid : faint;
+        pixels[row * width + x] = row >= high ? solid : above;
       }
     }
   }

@@ -60,7 +60,8 @@ export function describe(timeline, item) {
   const add = (name, value) => value && facts.push([name, value]);
   const prefix = style & Style.unfinished ? "at least " : style & Style.bound ? "at most " : "";
   add("Start", formatInstant(start, Math.max(1, length) / 100));
-  add("Duration", prefix + formatDuration(length));
+  // The simulator does not model the link.
+  add("Duration", (data.clock !== "simulated" || series.kind === "cu") && prefix + formatDuration(length));
   if (!details) return { title: nameOf(timeline, item) || series.name, facts };
   const bytes = details.bytes[item];
   add("Bytes", bytes >= 0 && formatBytes(bytes) + (bytes >= 1000 ? ` (${formatCount(bytes)})` : ""));

@@ -21,7 +21,7 @@ import { Style } from "./types.js";
  * @property {import("./timeline.js").Series} [series]
  */
 
-const MOST_ROWS = 12;
+const MOST_ROWS = 32;
 const DOUBTFUL = Style.bound | Style.unfinished | Style.continuous | Style.failed;
 const LAYERS_FOR_ROW = 2 * (Style.tint + 1);
 const LANE_PADDING = 3;
@@ -62,7 +62,7 @@ function packRows({ starts, ends, styles, idle, tints }, items, rows) {
 /** @param {Timeline} timeline @param {Uint32Array} items @param {number} height @returns {Band[]} */
 function itemBands(timeline, items, height) {
   const { layers, overflow } = packRows(timeline, items, MOST_ROWS);
-  height = Math.min(height, layers.length > 6 ? 8 : layers.length > 3 ? 14 : height);
+  height = Math.min(height, layers.length > 16 ? 4 : layers.length > 6 ? 8 : layers.length > 3 ? 14 : height);
   /** @type {Band[]} */
   const bands = layers.map((each) => ({ kind: "items", layers: each, height, top: 0 }));
   if (overflow) {

@@ -15,6 +15,9 @@ import { Viewer } from "./viewer.js";
 /** @type {import("./types.js").PageData} */
 const pageData = JSON.parse(byId("data").textContent ?? "");
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const documentRead = new Promise((resume) =>
+  document.readyState === "loading" ? addEventListener("DOMContentLoaded", resume) : resume(null),
+);
 let listeners = new AbortController();
 /** @type {Viewer | null} */
 let current = null;
@@ -30,6 +33,25 @@ function setTheme(dark) {
   showCharts(current);
 }
 
+/** Lets the browser paint. It waits for no frame, since a hidden tab or a notebook's distant cell gets none. */
+const breathe = () => new Promise((resume) => setTimeout(resume, 40));
+
+/** @param {import("./types.js").TimelineData} data @param {AbortSignal} signal */
+async function showTimeline(data, signal) {
+  const timeline = await new Timeline(data, pageData.tints).load();
+  if (signal.aborted) return null;
+  const viewer = (current = new Viewer(pageData, timeline));
+  byId("timeline").hidden = timeline.count === 0;
+  showFindings(viewer);
+  showToolbar(viewer);
+  showLegend(viewer);
+  viewer.measure(null);
+  viewer.select(-1);
+  viewer.resize();
+  requestAnimationFrame(() => setTimeout(() => performance.mark("painted")));
+  return viewer;
+}
+
 /** @param {import("./types.js").TimelineData} data */
 async function showClock(data) {
   listeners.abort();
@@ -38,29 +60,26 @@ async function showClock(data) {
   for (const each of byId("clocks").children)
     each.setAttribute("aria-pressed", String(each.id === `clock-${data.clock}`));
   showAnswer(pageData, data);
-  const timeline = await new Timeline(data, pageData.tints).load();
-  if (signal.aborted) return;
-  const viewer = (current = new Viewer(pageData, timeline));
+  if (data.preview) {
+    await showTimeline({ ...data, ...data.preview }, signal);
+    await breathe();
+  }
+  await documentRead;
+  const viewer = await showTimeline(data, signal);
+  if (!viewer) return;
   // For the browser's console, and for tests.
   Object.assign(globalThis, { viewer, figures: () => viewer.window && windowFigures(viewer, viewer.window) });
-  byId("timeline").hidden = timeline.count === 0;
-  showFindings(viewer);
-  showToolbar(viewer);
-  showLegend(viewer);
-  viewer.measure(null);
-  viewer.select(-1);
-  viewer.resize();
+
   followPointer(viewer, signal);
   followKeys(viewer, signal);
-  requestAnimationFrame(() => setTimeout(() => performance.mark("timeline painted")));
-  // Not on a frame: a hidden tab or a notebook's distant cell gets none.
-  await new Promise((resume) => setTimeout(resume, 30));
-  await timeline.loadDetails();
+  await breathe();
+  await viewer.timeline.loadDetails();
   if (signal.aborted) return;
   viewer.paintNow();
   showCharts(viewer);
   showTables(viewer);
   document.body.dataset.state = "ready";
+  performance.mark("ready");
 }
 
 function followWidth() {

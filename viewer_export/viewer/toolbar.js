@@ -77,7 +77,7 @@ export function showToolbar(viewer) {
     ),
     help,
   );
-  const grid = timeline.data.summarised;
+  const grid = page.timelines.find(({ clock }) => clock === timeline.data.clock)?.summarised;
   byId("summarised").hidden = !grid;
   if (!grid) return;
   const from = Math.max(grid.exact_until_ns, Math.round((timeline.data.start_ns + timeline.data.end_ns) / 2));

@@ -36,6 +36,7 @@ export const Style = {
  * @property {Record<string, number>} arguments
  * @property {Record<string, number>} buffer_facts
  * @property {string[]} texts
+ * @property {Partial<TimelineData> | null} preview a large timeline's lanes and states in coarse blocks
  * @property {Cut<Timing>} calls
  * @property {Cut<Timing>} regions
  * @property {Cut<Timing>} kernels
