@@ -21,7 +21,7 @@ ReportJson report_for_page(const Summary& summary) {
   // The path's segments are a lane, and the projection is a timeline of its own.
   if (report["critical_path"].is_object()) report["critical_path"].erase("segments");
   report.erase("projection");
-  report["no_projection"] = summary.no_projection;
+
   return report;
 }
 

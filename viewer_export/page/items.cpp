@@ -115,6 +115,7 @@ Item item_of(const Catalog& catalog, const Slice& slice, Clock clock) {
     item.style = transfer_tint(*transfer);
     item.note = catalog.text(transfer->bank);
     item.buffer = transfer->buffer;
+    item.source = transfer->src_device;
     item.bytes = transfer->bytes;
   } else if (const auto* run = slice.as<Run>()) {
     item.style = kRun;
@@ -179,7 +180,8 @@ void Series::finish() {
 }
 
 void Series::store(const Item& item) {
-  auto& [start, length, style, idle, name, note, site, id, call, buffer, bytes, count, error] = columns_;
+  auto& [start, length, style, idle, name, note, site, id, call, buffer, bytes, count, error, source] =
+      columns_;
   start.add(item.time.start_ns - last_end_ns_);
   length.add(item.time.length_ns());
   style.add(item.style);
@@ -193,6 +195,7 @@ void Series::store(const Item& item) {
   bytes.add(std::max<int64_t>(item.bytes, -1));
   count.add(item.count);
   error.add(item.error_ns);
+  source.add(number(item.source));
   last_end_ns_ = item.time.end_ns;
   ++size_;
 }

@@ -55,6 +55,7 @@ struct Item {
   EventId id{};
   EventId call{};
   BufferId buffer{};
+  DeviceId source{};  // of a copy between devices
   int64_t bytes = kUnknown;
   int64_t count = 1;
   Ns error_ns = 0;
@@ -63,8 +64,8 @@ struct Item {
 
 Item item_of(const Catalog& catalog, const Slice& slice, Clock clock);
 
-inline constexpr std::array kItemColumns = {"start", "length", "style",  "idle",  "name",  "note", "site",
-                                            "id",    "call",   "buffer", "bytes", "count", "error"};
+inline constexpr std::array kItemColumns = {"start", "length", "style",  "idle",  "name",  "note",  "site",
+                                            "id",    "call",   "buffer", "bytes", "count", "error", "source"};
 
 // The items of one lane, which come in order of start.
 class Series {

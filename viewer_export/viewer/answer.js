@@ -3,6 +3,7 @@ import { button, byId, element, fill, swatch } from "./dom.js";
 import { formatBytes, formatCount, formatDuration, formatPercent, formatPlace, shellWord } from "./format.js";
 import { hiddenWords } from "./inspector.js";
 
+const MOST_WARNINGS = 3;
 const SPLIT = [
   ["setup_ns", "idle-setup", "Set-up"],
   ["host_ns", "idle-host", "Host work"],
@@ -30,7 +31,8 @@ function deviceTiles(device) {
   const moved = (label, direction) => {
     const all = device.directions.filter((each) => each.direction === direction);
     const count = all.reduce((sum, each) => sum + each.count, 0);
-    const bytes = all.reduce((sum, each) => sum + each.bytes, 0);
+    const bytes = all.reduce((sum, each) => sum + (each.bytes ?? 0), 0);
+    if (count > 0 && bytes === 0) return tile(label, formatCount(count), "transfers of unknown size");
     return (
       count > 0 &&
       tile(label, formatBytes(bytes), `in ${formatCount(count)} transfer${count === 1 ? "" : "s"}`)
@@ -66,6 +68,29 @@ function deviceTiles(device) {
   ];
 }
 
+/** @param {import("./types.js").ReportDevice[]} devices too many for tiles */
+function deviceTable(devices) {
+  /** @param {"th" | "td"} tag @param {string[]} cells */
+  const row = (tag, cells) =>
+    element("tr", {}, ...cells.map((cell, at) => element(tag, { class: at ? "number" : "" }, cell)));
+  const head = row("th", [
+    "Device",
+    "Transfer hidden",
+    "Exposed transfer",
+    "Compute",
+    "Nothing in flight",
+    "Span",
+  ]);
+  const rows = devices.map((each) =>
+    row("td", [
+      `${each.device_id}: ${each.name ?? ""}`,
+      hiddenWords(each),
+      ...[each.exposed_ns, each.compute_ns, each.idle_ns, each.span_ns].map(formatDuration),
+    ]),
+  );
+  return element("div", { class: "devices" }, element("table", {}, head, ...rows));
+}
+
 /** @param {Record<string, number>} split @param {string} title */
 function splitBar(split, title) {
   const parts = SPLIT.filter(([key]) => split[key] > 0);
@@ -97,7 +122,7 @@ export function showAnswer(page, { report, clock }) {
   if (report.pending.length > 0) notes.push(`Unfinished: ${report.pending.join("; ")}.`);
   for (const { reason } of unrated) {
     if (!(report.verdict.headline + notes).includes(reason ?? ""))
-      notes.push(`No hidden fraction: ${reason}.`);
+      notes.push(`No hidden fraction (${reason}).`);
   }
   if (clock === "projected" || report.trace_info.origin === "predicted") {
     const assumed = report.diagnostics
@@ -109,16 +134,21 @@ export function showAnswer(page, { report, clock }) {
     clock === "projected"
       ? "Projection onto hardware, not a measurement"
       : report.trace_info.origin === "predicted" && "Prediction, not a measurement";
-  if (report.no_projection) notes.push(`No projection onto hardware: ${report.no_projection}.`);
+
   const projected = clock !== "projected" && page.timelines.find((each) => each.clock === "projected");
   const problems = report.diagnostics.filter((each) => each.severity !== "info" && each.kind !== "empty");
+  const warnings = problems.slice(0, MOST_WARNINGS).map((each) => `Warning: ${each.message}`);
+  if (problems.length > MOST_WARNINGS) warnings.push("The Diagnostics table has more.");
+  const tabled = timed && used.length > 2;
   fill(
     byId("answer"),
     origin && element("span", { class: "badge" }, origin),
     element("h1", {}, report.verdict.headline),
     notes.length > 0 && element("p", { class: "notes" }, notes.join(" ")),
-    ...problems.slice(0, 3).map((each) => element("p", { class: "warning" }, `Warning: ${each.message}`)),
-    ...used.flatMap((device) => [
+    warnings.length > 0 &&
+      element("div", { class: "warning" }, ...warnings.map((each) => element("p", {}, each))),
+    tabled && deviceTable(used),
+    ...(tabled ? [] : used).flatMap((device) => [
       used.length > 1 && element("h3", {}, `Device ${device.device_id}: ${device.name ?? ""}`),
       element("div", { class: "tiles" }, ...deviceTiles(device)),
     ]),

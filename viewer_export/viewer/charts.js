@@ -181,12 +181,15 @@ function utilisationChart(viewer, card) {
     .filter(({ kind }) => kind === "cu")
     .map((series) => ({ series, track: busyTrack(timeline, series) }))
     .filter(({ track }) => track.items.length > 0);
+  const names = units.map(
+    ({ series }) => (timeline.states.size > 1 ? `${series.device}: ` : "") + series.name,
+  );
   const height = 30 + Math.max(Math.min(CHART_HEIGHT - 30, 56 * units.length), 11 * units.length);
   const chart = new Chart(
     viewer,
     card,
     "Each CU's utilisation over time; the Compute units table has the totals",
-    84,
+    Math.min(150, 12 + 7 * Math.max(...names.map((name) => name.length))),
     height,
   );
   const { context, box } = chart;

@@ -77,6 +77,7 @@ export function describe(timeline, item) {
   add("Rate", real && timed && bytes > 0 && series.kind !== "cache" && formatRate((1e9 * bytes) / length));
   add("Buffer", details.buffer[item] > 0 && timeline.bufferName(details.buffer[item]));
   add({ calls: "Detail", programming: "File" }[series.kind] ?? "Bank", data.texts[details.note[item]]);
+  add("From", details.source[item] > 0 && `device ${details.source[item]}`);
   add("Count", details.count[item] > 1 && formatCount(details.count[item]));
   if (series.kind === "cu") {
     add("Kernel", nameOf(timeline, item));

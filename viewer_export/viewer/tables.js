@@ -118,7 +118,7 @@ function tablesOf({ report, kernels, calls, regions, buffers, memory, clock }) {
             bank.kind,
             bank.bank,
             bank.count,
-            bank.bytes,
+            bank.bytes || null,
             bank.busy_ns,
             bank.median_ns,
             bank.bytes_per_second,

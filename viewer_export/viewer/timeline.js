@@ -28,6 +28,7 @@ async function readDetails({ columns, arguments: args, buffer_facts: facts }, se
     bytes: await large(columns.bytes),
     count: await large(columns.count),
     error: await large(columns.error),
+    source: await numbers(columns.source),
     argumentRun: addUp(await numbers(args.run, args.count)),
     argumentBuffer: addUp(await numbers(args.buffer, args.count)),
     argumentName: await numbers(args.name, args.count),

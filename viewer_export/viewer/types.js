@@ -69,7 +69,6 @@ export const Style = {
  * @property {string[]} pending
  * @property {boolean} sampled
  * @property {{total_ns: Record<string, number>} | null} critical_path
- * @property {string} no_projection
  *
  * @typedef {object} Figures
  * @property {number} span_ns
@@ -87,7 +86,7 @@ export const Style = {
  * @typedef {Figures & Span & {device_id: number, name: string | null, mode: string, stream_ns: number,
  *   cache_ns: number, directions: Traffic[], banks: Traffic[], compute_units: Unit[], link_fits: Fit[],
  *   idle_causes: (Span & {cause: string, total_ns: number, place: Place | null})[]}} ReportDevice
- * @typedef {{kind: string, direction: string, bank: string | null, count: number, bytes: number,
+ * @typedef {{kind: string, direction: string, bank: string | null, count: number, bytes: number | null,
  *   busy_ns: number | null, median_ns: number | null, bytes_per_second: number | null}} Traffic
  * @typedef {{cu_id: number | null, name: string | null, kernel: string | null, runs: number,
  *   continuous_runs: number, free_running: boolean, busy_ns: number | null, median_ns: number | null,
