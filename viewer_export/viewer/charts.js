@@ -203,9 +203,6 @@ function utilisationChart(viewer, card) {
     (units[row].track.busyUntil(edge(cell + 1)) - units[row].track.busyUntil(edge(cell))) /
     (edge(cell + 1) - edge(cell));
   const [cold, hot] = [palette.channels("heat-low"), palette.channels("heat-high")];
-  const names = units.map(
-    ({ series }) => (timeline.states.size > 1 ? `${series.device}: ` : "") + series.name,
-  );
   chart.axes(chart.timeTicks(active), []);
   names.forEach((name, row) => {
     context.fillStyle = palette.colour("muted");
