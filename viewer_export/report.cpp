@@ -26,7 +26,7 @@ void write_split(Page& page, const Summary& summary) {
   part("cache syncs", split.cache_ns, false);
   part("streams", split.stream_ns, false);
   part("exposed transfer", split.exposed_transfer_ns, has_link);
-  part("compute", split.compute_ns, split.stream_ns == 0);
+  part("compute", split.compute_ns, false);
   page.item(summary.selection.windows.empty() ? "Recording" : "Selected",
             duration_text(split.total_ns()) + ": " + joined(parts, ", "));
   for (const auto& [label, role] :
@@ -39,8 +39,8 @@ void write_split(Page& page, const Summary& summary) {
 }
 
 std::string stage_name(const Catalog& catalog, const LoopStage& stage) {
-  const std::string name =
-      stage.kind == StageKind::compute ? catalog.text(stage.kernel) : name_of(stage.kind);
+  std::string name = stage.kind == StageKind::compute ? catalog.text(stage.kernel) : name_of(stage.kind);
+  if (stage.linked) name += " with its linked kernels";
   return catalog.devices.size() > 1 && stage.device != DeviceId::none
              ? fmt::format("{} (device {})", name, number(stage.device))
              : name;

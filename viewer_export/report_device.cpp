@@ -137,7 +137,8 @@ class DeviceWriter {
   }
 
   // One CU, or several with their mean utilisation.
-  Page::Row unit_row(const std::string& name, const std::vector<const UnitUse*>& units) const {
+  Page::Row unit_row(const std::vector<const UnitUse*>& units) const {
+    const std::string name = unit_name(units);
     UnitUse all = *units.front();
     size_t used = all.runs > 0 ? 1 : 0;
     for (size_t at = 1; at < units.size(); ++at) {
@@ -166,37 +167,58 @@ class DeviceWriter {
         remark};
   }
 
+  std::string unit_name(const std::vector<const UnitUse*>& units) const {
+    const UnitUse& first = *units.front();
+    const std::string& kernel = catalog_.text(first.kernel);
+    if (first.cu == CuId::none) return kernel.empty() ? "all kernels" : kernel;
+    const ComputeUnit& unit = catalog_.compute_units[first.cu];
+    const bool other_xclbins = std::any_of(
+        catalog_.compute_units.begin(), catalog_.compute_units.end(), [&](const ComputeUnit& other) {
+          return other.device == unit.device && other.kernel == unit.kernel &&
+                 other.xclbin_uuid != unit.xclbin_uuid;
+        });
+    return (units.size() > 1 ? fmt::format("{} ({} CUs)", kernel, units.size()) : catalog_.text(unit.name)) +
+           (other_xclbins ? " of " + catalog_.text(unit.xclbin_uuid).substr(0, 8) : "");
+  }
+
   void write_units() {
-    std::vector<Page::Row> rows = {timed_ ? Page::Row{"CU", "runs", "busy", "median", "of span"}
-                                          : Page::Row{"CU", "runs", "simulated"}};
-    std::map<TextId, std::vector<const UnitUse*>> by_kernel;
-    for (const UnitUse& unit : device_.units) by_kernel[unit.kernel].push_back(&unit);
+    std::map<std::pair<TextId, TextId>, std::vector<const UnitUse*>> kernels;  // by xclbin and name
+    for (const UnitUse& unit : device_.units) {
+      kernels[{unit.cu == CuId::none ? TextId::none : catalog_.compute_units[unit.cu].xclbin_uuid,
+               unit.kernel}]
+          .push_back(&unit);
+    }
     std::vector<std::vector<const UnitUse*>> groups;
-    for (const auto& [kernel, units] : by_kernel) {
-      if (device_.units.size() > kMostUnitRows) {
-        groups.push_back(units);
+    std::vector<std::string> never_run;
+    for (const auto& [key, units] : kernels) {
+      if (std::all_of(units.begin(), units.end(),
+                      [](const UnitUse* unit) { return unit->observed() && unit->runs == 0; })) {
+        never_run.push_back(unit_name(units));
       } else {
-        for (const UnitUse* unit : units) groups.push_back({unit});
+        groups.push_back(units);
       }
     }
-    if (groups.size() > kMostUnitRows + 1) {
+    size_t count = 0;
+    for (const auto& units : groups) count += units.size();
+    if (groups.size() > kMostUnitRows) {
       std::stable_sort(groups.begin(), groups.end(),
                        [](const auto& a, const auto& b) { return a[0]->busy_ns > b[0]->busy_ns; });
     }
-    for (const auto& units : groups) {
-      if (rows.size() > kMostUnitRows && groups.size() > kMostUnitRows + 1) {
-        rows.push_back({fmt::format("{} more kernels", groups.size() - kMostUnitRows)});
-        break;
+    std::vector<Page::Row> rows = {timed_ ? Page::Row{"CU", "runs", "busy", "median", "of span"}
+                                          : Page::Row{"CU", "runs", "simulated"}};
+    for (size_t at = 0; at < std::min(groups.size(), kMostUnitRows); ++at) {
+      if (count > kMostUnitRows) {
+        rows.push_back(unit_row(groups[at]));
+        continue;
       }
-      const UnitUse& first = *units.front();
-      const std::string& kernel = catalog_.text(first.kernel);
-      rows.push_back(unit_row(units.size() > 1         ? fmt::format("{} ({} CUs)", kernel, units.size())
-                              : first.cu != CuId::none ? catalog_.text(catalog_.compute_units[first.cu].name)
-                              : kernel.empty()         ? "all kernels"
-                                                       : kernel,
-                              units));
+      for (const UnitUse* unit : groups[at]) rows.push_back(unit_row({unit}));
     }
+    if (groups.size() > kMostUnitRows)
+      rows.push_back({fmt::format("and {} more", groups.size() - kMostUnitRows)});
     page_.table(rows, timed_ ? "lrrrrl" : "lrrl");
+    if (never_run.size() > kMostUnitRows)
+      never_run = {format_count(static_cast<int64_t>(never_run.size()), "kernel")};
+    if (!never_run.empty()) page_.item("Never run", joined(never_run, ", "));
   }
 
   Page::Row traffic_row(const std::string& name, const Traffic& traffic) const {

@@ -123,7 +123,8 @@ ReportJson loop_json(const Summary& summary, const Loop& loop) {
                       {"device_id", id_or_null(stage.device)},
                       {"kernel", or_null(summary.catalog.text(stage.kernel))},
                       {"busy_ns", stage.busy_ns},
-                      {"lanes", stage.lanes}};
+                      {"lanes", stage.lanes},
+                      {"linked", stage.linked}};
   };
   return {{"iterations", loop.iterations},
           {"threads", loop.threads},

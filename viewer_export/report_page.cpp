@@ -19,6 +19,24 @@ size_t columns_of(const std::string& text) {
   return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
+// Words, but a number stays with its unit.
+std::vector<std::string> unbreakable_pieces(const std::string& text) {
+  std::vector<std::string> pieces;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    const std::string unit = " " + word.substr(0, word.find_first_of(".,;:/)")) + " ";
+    const bool follows_number =
+        !pieces.empty() && std::isdigit(static_cast<unsigned char>(pieces.back().back())) != 0;
+    if (follows_number &&
+        std::string_view(" ns us ms s B kB MB GB TB ").find(unit) != std::string_view::npos) {
+      pieces.back() += " " + word;
+    } else {
+      pieces.push_back(word);
+    }
+  }
+  return pieces;
+}
+
 }  // namespace
 
 std::string duration_text(Ns ns) { return known(ns) ? format_duration(static_cast<double>(ns)) : "-"; }
@@ -62,8 +80,7 @@ void Page::wrap(const std::string& first_indent, const std::string& text) {
   const size_t indent = columns_of(first_indent);
   size_t column = indent;
   text_ += first_indent;
-  std::istringstream words(escaped(text));
-  for (std::string word; words >> word; column += columns_of(word)) {
+  for (const std::string& word : unbreakable_pieces(escaped(text))) {
     if (column > indent && column + 1 + columns_of(word) > kPageColumns) {
       text_ += "\n" + std::string(column = indent, ' ');
     } else if (column > indent) {
@@ -71,6 +88,7 @@ void Page::wrap(const std::string& first_indent, const std::string& text) {
       ++column;
     }
     text_ += word;
+    column += columns_of(word);
   }
   text_ += '\n';
 }

@@ -56,9 +56,12 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
   } else if (!emulated(summary)) {
     const Replay replay(trace, selection, summary.measures, kEventsForReport);
     summary.sampled = replay.sampled();
-    summary.loop = replay.loop();
-    if (summary.loop) summary.places[summary.loop->call] = place_of(trace, summary.loop->call);
-    summary.critical_path = replay.critical_path();
+    // With the kernels' work unseen, a loop or a path would be made of the rest alone.
+    if (!work_unseen(summary.measures)) {
+      summary.loop = replay.loop();
+      if (summary.loop) summary.places[summary.loop->call] = place_of(trace, summary.loop->call);
+      summary.critical_path = replay.critical_path();
+    }
     summary.findings = find_findings(replay);
   }
   summary.verdict = judge(summary);

@@ -11,6 +11,9 @@
 namespace xferprof {
 namespace {
 
+// Starting any process takes some tens of ms.
+constexpr Ns kNoticeableNs = 250'000'000;
+
 std::string time_text(Ns ns) { return format_duration(static_cast<double>(ns)); }
 
 class Judge {
@@ -107,7 +110,8 @@ class Judge {
       stakes.link_ns = has_link ? moving_ns : 0;
       stakes.compute_ns = on_path(PathKind::compute);
       stakes.launch_ns = on_path(PathKind::latency);
-      stakes.host_ns = on_path(PathKind::host) + on_path(PathKind::call) + (has_link ? 0 : moving_ns);
+      stakes.host_ns =
+          on_path(PathKind::host) + on_path(PathKind::call) + (has_link ? 0 : on_path(PathKind::copy));
       stakes.host_ns = std::max<Ns>(0, stakes.host_ns - span.mpi_ns);
     } else {
       for (const DeviceMeasures& device : measures_.devices) {
@@ -126,9 +130,7 @@ class Judge {
 
   void judge_limit() {
     const TimeSplit& span = measures_.span;
-    const bool unseen_work = span.compute_ns == 0 && span.stream_ns == 0 &&
-                             any_unit([](const UnitUse& unit) { return !unit.observed(); });
-    if (unseen_work) {
+    if (work_unseen(measures_)) {
       verdict_.headline =
           fmt::format("The kernels' work was not seen, so the limit is unknown: transfers take {}.",
                       share(span.exposed_transfer_ns + span.cache_ns));
@@ -142,7 +144,11 @@ class Judge {
         *std::max_element(std::begin(candidates), std::end(candidates),
                           [](const auto& a, const auto& b) { return a.first < b.first; });
     verdict_.headline = headline(verdict_.limit, share(verdict_.at_stake_ns));
-    if (span.compute_ns > 0 && ratio(span.exposed_transfer_ns, span_ns_) >= 0.1) {
+    const bool hides = any_device(
+        [](const DeviceMeasures& d) { return ratio(d.overlap.overlap_ns, d.overlap.transfer_ns) >= 0.005; });
+    if (span.compute_ns > 0 && verdict_.limit == Limit::link && !hides) {
+      note("None of that is hidden behind compute.");
+    } else if (span.compute_ns > 0 && ratio(span.exposed_transfer_ns, span_ns_) >= 0.1) {
       note(fmt::format("Transfers are exposed, with no kernel running, for {} ({}).",
                        time_text(span.exposed_transfer_ns),
                        format_percent(ratio(span.exposed_transfer_ns, span_ns_))));
@@ -167,19 +173,19 @@ class Judge {
           note(
               "Runs are about as short as a dispatch, so a busy CU is not a working one, and more CUs will "
               "not help.");
-        return "Launch-bound: starting operations and hearing of their ends decide " + stake + ".";
+        return "Launch-bound: dispatch and wake-up decide " + stake + ".";
       case Limit::stream:
         return "Limited by the stream: data is in flight for " + stake + ".";
       case Limit::mpi:
         return "Limited by MPI: the devices wait for it for " + stake + ".";
       default:
-        return "Limited by the host: its own work and its calls decide " + stake + ".";
+        return "Limited by the host: its work and calls decide " + stake + ".";
     }
   }
 
   void note_outside_span() {
     const Ns recording_ns = measures_.recording.total_ns();
-    if (recording_ns < 2 * span_ns_) return;
+    if (recording_ns - span_ns_ < std::max(span_ns_, kNoticeableNs)) return;
     const Ns setup_ns = measures_.recording.setup_ns - measures_.span.setup_ns;
     note(fmt::format(
         "The span is only {} of the recording: most of the rest is {}.",
@@ -246,6 +252,14 @@ bool runs_are_tiny(const DeviceMeasures& device) {
     if (tiny) tiny_ns += busy_ns;
   }
   return 2 * tiny_ns > all_ns;
+}
+
+bool work_unseen(const Measures& measures) {
+  if (measures.span.compute_ns > 0 || measures.span.stream_ns > 0) return false;
+  return std::any_of(measures.devices.begin(), measures.devices.end(), [](const DeviceMeasures& device) {
+    return std::any_of(device.units.begin(), device.units.end(),
+                       [](const UnitUse& unit) { return !unit.observed(); });
+  });
 }
 
 const RankUse* straggler(const Measures& measures) {

@@ -11,6 +11,9 @@ Verdict judge(const Summary& summary);
 // Whether most of the device's compute time is in runs that are little more than their dispatch.
 bool runs_are_tiny(const DeviceMeasures& device);
 
+// Whether kernels ran, or could have, and the host saw none of their work.
+bool work_unseen(const Measures& measures);
+
 // The rank that the others wait for in MPI; null if none stands out.
 const RankUse* straggler(const Measures& measures);
 

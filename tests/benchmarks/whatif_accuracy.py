@@ -83,7 +83,7 @@ class Pair:
 
 SLOW = "NS_PER_ELEMENT=30"
 ONE_PASS = "iterations=1 elements=2097152"
-TINY = "loop iterations=1600 elements=256"
+TINY = "loop iterations=1600 elements=16"
 PAIRS = [
     Pair("XRT", "transfer-bound", "--pipeline 2", "loop NS_PER_ELEMENT=6", "depth=2"),
     Pair("XRT", "compute-bound", "--pipeline 2", f"loop {SLOW}", "depth=2"),
@@ -122,7 +122,14 @@ PAIRS = [
         "depth=5",
         ("vadd_x1", "vadd_x4"),
     ),
-    Pair("XRT", "launch-bound", "--batch 16", TINY, "iterations=100 elements=4096"),
+    Pair("XRT", "launch-bound", "--batch 16", TINY, "iterations=100 elements=256"),
+    Pair(
+        "XRT",
+        "short runs with some work",
+        "--batch 16",
+        "loop iterations=1600 elements=256",
+        "iterations=100 elements=4096",
+    ),
     Pair("XRT", "launch-bound, eight CUs", "--cus vadd=8", TINY, "", ("vadd_x1", "vadd_x8")),
     Pair("XRT", "small transfers", "--batch 64", "loop elements=32768 pieces=128 iterations=12", "pieces=2"),
     Pair("XRT", "faster link", "--link-rate 2GB/s", "loop MBPS=500 depth=2", "MBPS=2000"),

@@ -69,7 +69,7 @@ class StructureSearch {
     for (const Run& run : graph_.runs) lengths_ns.push_back(run.end_ns - run.start_ns);
     advisor_.add({"launch_bound",
                   "Launch-bound",
-                  fmt::format("the median run takes {}, about what its dispatch costs.",
+                  fmt::format("the median run takes {}, and a dispatch alone takes some tens of us.",
                               length_text(median(lengths_ns))),
                   {},
                   {},
@@ -194,45 +194,54 @@ class StructureSearch {
         fmt::format("an iteration takes {}, and its slowest stage {}.", length_text(loop_->period_ns),
                     length_text(loop_->perfect_period_ns()));
     const int depth = std::max(1, loop_->in_flight / loop_->threads);
-    const auto [changes, saving_ns] = best_pipeline(false, std::max(2, depth));
+    auto [changes, saving_ns] = best_pipeline(false, depth + 1);
+    if (depth > 1) {
+      // What the model gains at the depth that the host already has, the host would not.
+      Changes same;
+      same.pipeline = depth;
+      saving_ns -= std::max<Ns>(0, advisor_.saving_ns(same));
+    }
     const bool advised = advisor_.worth(saving_ns, Advisor::kWorthARewrite);
     if (advised) {
-      const int sets = changes.pipeline;
+      const std::string sets = fmt::format("Use {} sets of buffers{}", changes.pipeline,
+                                           loop_->threads > 1 ? " in each thread" : "");
       const char* moves = has_link_ ? "upload" : "fill";
-      advisor_.add({depth == 1 ? "serial_loop" : "shallow_pipeline",
-                    depth == 1 ? "Serial loop" : "Shallow pipeline",
-                    evidence,
-                    {},
-                    {},
-                    saving_ns},
-                   {fmt::format("Use {} sets of buffers, each with its own xrt::run: {} and start the next "
-                                "iteration before you wait() for this one.",
-                                sets, moves),
-                    fmt::format("Use {} sets of buffers, each with its own queue or events: enqueue the next "
-                                "iteration before you wait for this one.",
-                                sets),
-                    fmt::format("Use {} sets of buffers, and start() in place of call(): {} the next "
-                                "iteration before you wait for this one.",
-                                sets, moves)},
-                   changes, typical_run());
+      const bool serial = loop_->in_flight == 1;
+      advisor_.add(
+          {serial ? "serial_loop" : "shallow_pipeline",
+           serial ? "Serial loop" : "Shallow pipeline",
+           evidence,
+           {},
+           {},
+           saving_ns},
+          {fmt::format("{}, each with its own xrt::run: {} and start the next iteration before you wait() "
+                       "for this one.",
+                       sets, moves),
+           fmt::format("{}, each with its own queue or events: enqueue the next iteration before you wait "
+                       "for this one.",
+                       sets),
+           fmt::format(
+               "{}, and start() in place of call(): {} the next iteration before you wait for this one.",
+               sets, moves)},
+          changes, typical_run());
     }
-    if (!loop_->blocking_transfers) return;
+    const Index step = typical_step([&](const Task& task) { return blocks(task) && task.pass != kNoIndex; });
+    if (step == kNoIndex) return;
     const auto [async, async_saving_ns] = best_pipeline(true, std::max(2, depth));
-    if (!advisor_.worth(async_saving_ns - saving_ns, Advisor::kWorthARewrite)) return;
+    if (!advisor_.worth(async_saving_ns - std::max<Ns>(0, saving_ns), Advisor::kWorthARewrite)) return;
     advisor_.add({"blocking_transfers",
                   "Blocking transfers",
-                  advised ? "even in a pipeline, the thread can do nothing else while it waits for one. The "
-                            "saving includes the pipeline's."
-                          : "the thread can do nothing else while it waits for one; " + evidence,
+                  advised ? "even in a pipeline, the thread does nothing else while it waits for one. This "
+                            "saving comes on top of the pipeline's."
+                          : "the thread does nothing else while it waits for one, so " + evidence,
                   {},
                   {},
-                  async_saving_ns},
+                  async_saving_ns - (advised ? saving_ns : 0)},
                  {"Sync from an xrt::queue or a thread for each direction, so that uploads, downloads and "
                   "host work overlap.",
                   "Pass CL_FALSE for blocking, and order the commands with events on an out-of-order queue.",
                   "Sync from a thread for each direction, so that uploads, downloads and host work overlap."},
-                 async,
-                 typical_step([&](const Task& task) { return blocks(task) && task.pass != kNoIndex; }));
+                 async, step);
   }
 
   void advise_all_cus() {

@@ -65,6 +65,7 @@ class ActivityReader {
   Activity read() {
     trace_.for_each<Transfer>(selection_, Order::stored, [&](const Transfer& row) { add(row); });
     trace_.for_each<Run>(selection_, Order::stored, [&](const Run& row) { add(row); });
+    settle_unseen_runs();
     trace_.for_each<Call>(selection_, Order::stored, [&](const Call& row) { add(row); });
     trace_.for_each<Buffer>(selection_, Order::stored, [&](const Buffer& row) {
       const bool unobserved = row.memory_kind == MemoryKind::p2p || row.memory_kind == MemoryKind::host_only;
@@ -162,13 +163,28 @@ class ActivityReader {
         keep(list, {row.start_ns, row.end_ns, static_cast<float>(error_ns), static_cast<float>(lead_ns),
                     row.call, lane, static_cast<uint32_t>(doing), row.end_timing == Timing::bound});
     if (list.size() == before) return 0;
+    extend_span(lane, {list[before].start_ns,
+                       doing == Doing::unseen_run ? list[before].start_ns : list.back().end_ns});
+    return kept_ns;
+  }
+
+  void extend_span(uint32_t lane, Interval time) {
     const size_t device = activity_.lanes[lane].device;
     Interval& span = measures_.devices[device].span;
-    const Interval kept = {list[before].start_ns,
-                           doing == Doing::unseen_run ? list[before].start_ns : list.back().end_ns};
-    if (!std::exchange(extras_[device].started, true)) span = kept;
-    span = {std::min(span.start_ns, kept.start_ns), std::max(span.end_ns, kept.end_ns)};
-    return kept_ns;
+    if (!std::exchange(extras_[device].started, true)) span = time;
+    span = {std::min(span.start_ns, time.start_ns), std::max(span.end_ns, time.end_ns)};
+  }
+
+  void settle_unseen_runs() {
+    for (const auto& [key, lane] : unit_lanes_) {
+      UnitUse& use = unit_of(lane);
+      if (use.unseen_runs <= use.runs) use.runs += std::exchange(use.unseen_runs, 0);
+    }
+    for (Busy& run : activity_.runs) {
+      if (run.doing() != Doing::unseen_run || unit_of(run.lane).unseen_runs > 0) continue;
+      run.kind = static_cast<uint32_t>(Doing::run);
+      extend_span(run.lane, {run.start_ns, run.end_ns});
+    }
   }
 
   void add(const Transfer& row) {

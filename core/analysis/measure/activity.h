@@ -29,7 +29,9 @@ constexpr unsigned mask_of(Doings... doings) {
   return ((1U << static_cast<unsigned>(doings)) | ...);
 }
 
-// A run that was started by register and never polled: its length says nothing.
+// Nobody saw it running, so its length says nothing. Where most of a CU's runs are like that, as when a core
+// is started by register and never polled, they are `unseen_run`. An odd one among others was just noticed
+// late.
 inline bool end_unseen(const Run& run) {
   return run.end_timing == Timing::bound && known(run.end_error_ns) && known(run.end_ns) &&
          known(run.start_ns) && run.end_error_ns >= run.end_ns - run.start_ns;

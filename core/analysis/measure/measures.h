@@ -11,7 +11,7 @@ namespace xferprof {
 inline constexpr size_t kIdleCauses = code_count<IdleCause>();
 
 // A run this short is mostly its dispatch, which the host cannot tell from the kernel's work.
-inline constexpr Ns kLaunchBoundRunNs = 80'000;
+inline constexpr Ns kLaunchBoundRunNs = 60'000;
 
 // The finished transfers of one kind and direction: to one bank, or to all of them.
 struct Traffic {

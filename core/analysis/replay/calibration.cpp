@@ -107,7 +107,7 @@ void calibrate_steps(Graph& graph) {
       step.own_ns = time.length_ns();
     } else if (done_ns > time.start_ns) {
       step.wake_ns = wakes.seen(like, std::max<Ns>(0, time.end_ns - done_ns));
-      owns.unseen(like, step.own_ns, time.length_ns());
+      if (step.role != CallRole::transfer) owns.unseen(like, step.own_ns, time.length_ns());
     } else {
       step.own_ns = owns.seen(like, time.length_ns());
       wakes.unseen(like, step.wake_ns, time.end_ns - done_ns);

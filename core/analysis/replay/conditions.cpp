@@ -87,6 +87,11 @@ std::string why_decline_restructuring(const Recorded& recorded, const Changes& c
     return "the trace does not say which buffers the transfers and runs use";
   if (recorded.passes.shared)
     return "one thread transfers what another runs, and their handing over is not recorded";
+  const std::vector<Step>& steps = recorded.graph.program.steps;
+  if (std::any_of(steps.begin(), steps.end(),
+                  [](const Step& step) { return step.role == CallRole::load && step.pass != kNoIndex; })) {
+    return "an xclbin is loaded between the runs, and nothing can be in flight across that";
+  }
   const bool overlaps_passes = changes.pipeline > 1 || joins_passes || changes.chunks > 0;
   if (recorded.loop && overlaps_passes && !recorded.loop->feedback.empty())
     return "the loop feeds on its own last result: " + recorded.loop->feedback;

@@ -10,6 +10,7 @@ namespace xferprof {
 namespace {
 
 constexpr Ns kDefaultDispatchNs = 20'000;
+constexpr Ns kLongestJitterNs = 10'000'000;
 // On any link that a card has, a transfer this small is nearly all latency.
 constexpr int64_t kSmallTransferBytes = 16'384;
 
@@ -46,9 +47,11 @@ FixedCosts::FixedCosts(const Graph& graph, const Measures& measures) : graph_(gr
   }
 
   Ns shortest_ns = INT64_MAX;
-  for (const auto& [kernel, lengths_ns] : runs_ns)
+  for (const auto& [kernel, lengths_ns] : runs_ns) {
     shortest_ns = std::min(shortest_ns, quantile(lengths_ns, 0.25));
-  const bool seen = shortest_ns <= kLaunchBoundRunNs;
+    if (median(lengths_ns) <= kLaunchBoundRunNs) tiny_runs_ns_[kernel] = median(lengths_ns);
+  }
+  const bool seen = shortest_ns <= 2 * kDefaultDispatchNs;
   dispatch_ns_ = seen ? shortest_ns : kDefaultDispatchNs;
   run_assumption_ = fmt::format(
       "{} of each run is its dispatch, {}.", format_duration(static_cast<double>(dispatch_ns_)),
@@ -56,7 +59,14 @@ FixedCosts::FixedCosts(const Graph& graph, const Measures& measures) : graph_(gr
 }
 
 Ns FixedCosts::of(const Task& task) const {
-  if (task.kind == TaskKind::run) return std::min(dispatch_ns_, task.service_ns);
+  if (task.kind == TaskKind::run) {
+    // When a tiny run takes longer than its like, that is the dispatch's jitter and not more work.
+    const auto tiny = tiny_runs_ns_.find(graph_.runs[task.row].kernel);
+    const Ns jitter_ns = tiny == tiny_runs_ns_.end() || task.service_ns > kLongestJitterNs
+                             ? 0
+                             : std::max<Ns>(0, task.service_ns - tiny->second);
+    return std::min(dispatch_ns_ + jitter_ns, task.service_ns);
+  }
   const Transfer& row = graph_.transfers[task.row];
   const auto found = links_.find({row.device, row.direction});
   if (task.kind == TaskKind::cache || found == links_.end()) return 0;

@@ -25,6 +25,7 @@ class FixedCosts {
   const Graph& graph_;
   std::map<std::pair<DeviceId, Direction>, Link> links_;
   Ns dispatch_ns_ = 0;
+  std::map<TextId, Ns> tiny_runs_ns_;  // the median of each kernel whose runs are tiny
   std::string transfer_assumption_;
   std::string run_assumption_;
 };

@@ -126,6 +126,8 @@ class GraphReader {
       if (wanted(row) && row.kind != RunKind::continuous) graph_.runs.push_back(row);
     });
     for (const ComputeUnit& unit : catalog_.compute_units) lane_of(unit.device, -1, unit.id);
+    std::map<std::pair<DeviceId, CuId>, int64_t> unseen_majority;
+    for (const Run& run : graph_.runs) unseen_majority[{run.device, run.cu}] += end_unseen(run) ? 1 : -1;
     for (Index transfer = 0, run = 0; transfer < graph_.transfers.size() || run < graph_.runs.size();) {
       Task task;
       if (run == graph_.runs.size() ||
@@ -139,7 +141,8 @@ class GraphReader {
       } else {
         const Run& row = graph_.runs[task.row = run++];
         task.kind = TaskKind::run;
-        if (!end_unseen(row)) task.pool = pool_of(row, task.lane = lane_of(row.device, -1, row.cu));
+        if (!end_unseen(row) || unseen_majority[{row.device, row.cu}] <= 0)
+          task.pool = pool_of(row, task.lane = lane_of(row.device, -1, row.cu));
       }
       add_task(std::move(task));
     }

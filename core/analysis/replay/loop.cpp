@@ -58,6 +58,39 @@ int typical_in_flight(const std::vector<Iteration>& iterations) {
   return quantile(depths, 0.75);
 }
 
+// Kernels that streams join work only while all of them run, so the shortest has the fewest stalls.
+void join_linked_stages(const Catalog& catalog, std::vector<LoopStage>& stages) {
+  using Kernel = std::pair<DeviceId, TextId>;
+  std::map<Kernel, Kernel> leaders;
+  const auto leader = [&](Kernel kernel) {
+    for (auto next = leaders.find(kernel); next != leaders.end(); next = leaders.find(kernel))
+      kernel = next->second;
+    return kernel;
+  };
+  const auto leader_of = [&](CuId cu) {
+    return leader({catalog.compute_units[cu].device, catalog.compute_units[cu].kernel});
+  };
+  for (const Stream& stream : catalog.streams) {
+    const Kernel from = leader_of(stream.from);
+    const Kernel to = leader_of(stream.to);
+    if (from != to) leaders[from] = to;
+  }
+  std::vector<LoopStage> joined;
+  for (const LoopStage& stage : stages) {
+    const auto same = std::find_if(joined.begin(), joined.end(), [&](const LoopStage& other) {
+      return stage.kind == StageKind::compute && other.kind == stage.kind &&
+             leader({other.device, other.kernel}) == leader({stage.device, stage.kernel});
+    });
+    if (same == joined.end()) {
+      joined.push_back(stage);
+      continue;
+    }
+    if (stage.bound_ns() < same->bound_ns()) *same = stage;
+    same->linked = true;
+  }
+  stages = std::move(joined);
+}
+
 void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t count, Loop& loop) {
   const Program& program = graph.program;
   struct Total {
@@ -74,8 +107,7 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
     } else if (task.kind != TaskKind::run) {
       const StageKind kind = graph.goes(task, Direction::d2h) ? StageKind::download : StageKind::upload;
       add_capped(totals[{kind, device, TextId::none}].busy_ns, task.service_ns);
-      loop.blocking_transfers =
-          loop.blocking_transfers || program.steps[task.step].role == CallRole::transfer;
+
     } else if (task.pool != kNoIndex) {
       Total& total = totals[{StageKind::compute, device, graph.runs[task.row].kernel}];
       add_capped(total.busy_ns, task.service_ns);
@@ -108,10 +140,8 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
   for (const auto& [key, total] : totals) {
     const auto [kind, device, kernel] = key;
     const Ns extra_ns = kind == StageKind::host ? between_ns / std::max<int64_t>(1, betweens) : 0;
-    loop.stages.push_back({kind, device, kernel, total.busy_ns / count + extra_ns,
+    loop.stages.push_back({kind, device, kernel, total.busy_ns / count + extra_ns, false,
                            std::max<int>(1, static_cast<int>(total.lanes.size()))});
-    if (loop.stages.back().bound_ns() > loop.perfect_period_ns())
-      loop.limiting_stage = loop.stages.size() - 1;
   }
 }
 
@@ -135,7 +165,7 @@ std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, co
          static_cast<double>(iterations[warm].work_ns) > slow_ns)
     ++warm;
   loop.warm_up_iterations = static_cast<int64_t>(warm);
-  if (warm > 0) loop.warm_up_ns = iterations[warm - 1].time.end_ns - iterations[0].time.start_ns;
+  const Ns begin_ns = iterations[0].time.start_ns;
   iterations.erase(iterations.begin(), iterations.begin() + static_cast<ptrdiff_t>(warm));
 
   std::vector<bool> steady(passes.count);
@@ -145,14 +175,21 @@ std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, co
     loop.steady = {std::min(loop.steady.start_ns, iteration.time.start_ns),
                    std::max(loop.steady.end_ns, iteration.time.end_ns)};
   }
+  loop.warm_up_ns = warm > 0 ? std::max<Ns>(0, loop.steady.start_ns - begin_ns) : 0;
   loop.in_flight = typical_in_flight(iterations);
   // Iterations that are in flight together end in bunches: measure between like members of two bunches.
   size_t beats = iterations.size() - 1;
   if (beats > static_cast<size_t>(loop.in_flight)) beats -= beats % loop.in_flight;
   loop.period_ns = (iterations[beats].beat_ns - iterations[0].beat_ns) / static_cast<Ns>(beats);
-  if (iterations.size() <= static_cast<size_t>(loop.in_flight))
-    loop.period_ns = loop.steady.length_ns() / static_cast<Ns>(iterations.size());
-  add_stages(graph, steady, static_cast<int64_t>(iterations.size()), loop);
+  const auto count = static_cast<int64_t>(iterations.size());
+  add_stages(graph, steady, count, loop);
+  join_linked_stages(catalog, loop.stages);
+  for (size_t at = 0; at < loop.stages.size(); ++at) {
+    if (loop.stages[at].bound_ns() > loop.perfect_period_ns()) loop.limiting_stage = at;
+  }
+  // A host that uploads everything, then runs everything, has no steady beat: only its mean says anything.
+  if (count < 2 * loop.in_flight || ratio(loop.period_ns, loop.perfect_period_ns()) < 0.9)
+    loop.period_ns = loop.steady.length_ns() / count;
   loop.feedback = find_feedback(catalog, graph);
   return loop;
 }

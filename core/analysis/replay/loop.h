@@ -13,10 +13,11 @@ const char* name_of(StageKind kind);
 
 struct LoopStage {
   StageKind kind{};
-  DeviceId device{};  // none for the host
-  TextId kernel{};    // compute only
-  Ns busy_ns = 0;     // in a mean steady iteration
-  int lanes = 1;      // the CUs that its runs were allowed, or the host's threads
+  DeviceId device{};    // none for the host
+  TextId kernel{};      // compute only
+  Ns busy_ns = 0;       // in a mean steady iteration
+  bool linked = false;  // it stands for several kernels that are joined by streams
+  int lanes = 1;        // the CUs that its runs were allowed, or the host's threads
   // The shortest period that this stage allows.
   Ns bound_ns() const { return busy_ns / lanes; }
 };
@@ -32,7 +33,7 @@ struct Loop {
   size_t limiting_stage = 0;  // index of the stage with the largest bound
   int in_flight = 1;          // iterations under way at once, typically; 1 is a serial loop
   bool uneven = false;        // iterations move different numbers of bytes
-  bool blocking_transfers = false;
+
   std::string feedback;  // how an iteration uses the result of an earlier one; empty if none is seen to
   EventId call{};        // the first call of a steady iteration that asks for a transfer or a run
 

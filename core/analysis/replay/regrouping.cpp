@@ -8,6 +8,8 @@ namespace xferprof {
 namespace {
 
 constexpr size_t kShortestTransferRow = 4;
+// This much of the host's time before a call goes into making it, as in setting a run's arguments.
+constexpr Ns kBetweenCallsNs = 3'000;
 
 bool copies_bytes(CallRole role) { return role == CallRole::host_write || role == CallRole::host_read; }
 
@@ -24,7 +26,7 @@ class Merger {
     Step& target = program_.steps[into];
     const Step& source = program_.steps[from];
     step_into_[from] = into;
-    add_capped(target.think_ns, source.think_ns);
+    add_capped(target.think_ns, source.think_ns - kBetweenCallsNs);
     if (copies_bytes(source.role)) add_capped(target.own_ns, source.own_ns);
     for (size_t at = 0; at < source.issues.size(); ++at) {
       const Task& task = program_.tasks[source.issues[at]];
