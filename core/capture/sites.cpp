@@ -101,7 +101,7 @@ uint32_t module_id(const std::string& loaded_as) {
   const char* link = loaded_as.empty() ? "/proc/self/exe" : loaded_as.c_str();
   char path[PATH_MAX];
   struct stat file {};
-  if (realpath(link, path) == nullptr || stat(link, &file) != 0) snprintf(path, sizeof path, "%s", link);
+  if (realpath(link, path) == nullptr || stat(path, &file) != 0) snprintf(path, sizeof path, "%s", link);
   const int64_t changed_ns = int64_t{file.st_mtim.tv_sec} * 1'000'000'000 + file.st_mtim.tv_nsec;
   const Locked locked(objects_lock);
   uint32_t& id = immortal<std::map<std::pair<std::string, int64_t>, uint32_t>>()[{path, changed_ns}];

@@ -63,7 +63,9 @@ def vendor_files(folder: Path, program: str, scenario: str) -> bytes:
 def without_spare_ring(stream: bytes) -> bytes:
     """A short stream is its header and the start of its ring."""
     logged_bytes, written_bytes = struct.unpack_from("<QQ", stream, 16)
-    return stream[: 32 + written_bytes + 64] if logged_bytes == 0 else stream
+    stream = stream[: 32 + written_bytes + 64] if logged_bytes == 0 else stream
+    # Reading the real programs' debug information would take most of the time.
+    return stream.replace(b"/hosts/", b"/gone_/").replace(b"/lib/", b"/no_/")
 
 
 def journal_files(folder: Path, program: str, scenario: str) -> bytes:
