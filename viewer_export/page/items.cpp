@@ -96,7 +96,12 @@ uint32_t PageTexts::number_of(std::string_view text) {
 
 uint32_t PageTexts::number_of(SiteId site) {
   const auto [entry, added] = sites_.try_emplace(site);
-  if (added) entry->second = number_of(site_name(catalog_, site));
+  if (added) {
+    // Folders would crowd the tooltip and match every search; the table of calls has them.
+    const std::string name = site_name(catalog_, site);
+    const bool is_file = site != SiteId::none && catalog_.sites[site].file != TextId::none;
+    entry->second = number_of(std::string_view(name).substr(is_file ? name.rfind('/') + 1 : 0));
+  }
   return entry->second;
 }
 

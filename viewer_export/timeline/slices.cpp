@@ -1,6 +1,7 @@
 #include "viewer_export/timeline/slices.h"
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 #include <queue>
@@ -85,6 +86,25 @@ class LoadRows {
  private:
   std::vector<XclbinLoad> loads_;
   size_t position_ = 0;
+};
+
+// Keeps the progress line alive while SQLite sorts, which it does before it gives the first row.
+class ProgressWhileSorting {
+ public:
+  ProgressWhileSorting(const Database& database, Progress& progress) : handle_(database.handle()) {
+    constexpr int kStepsForLook = 500;
+    const auto look = [](void* shown) {
+      static_cast<Progress*>(shown)->advance(0);
+      return 0;
+    };
+    sqlite3_progress_handler(handle_, kStepsForLook, look, &progress);
+  }
+  ProgressWhileSorting(const ProgressWhileSorting&) = delete;
+  ProgressWhileSorting& operator=(const ProgressWhileSorting&) = delete;
+  ~ProgressWhileSorting() { sqlite3_progress_handler(handle_, 0, nullptr, nullptr); }
+
+ private:
+  sqlite3* handle_;
 };
 
 struct StartsLater {
@@ -208,6 +228,7 @@ void for_each_slice(const TraceReader& trace, const Selection& selection, Clock 
 
   std::vector<SliceSource> sources;
   const auto add = [&](auto rows) {
+    const ProgressWhileSorting sorting(trace.database(), progress);
     sources.emplace_back(std::make_shared<decltype(rows)>(std::move(rows)), clock, last_ns);
   };
   if (wall) {

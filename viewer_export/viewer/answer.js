@@ -184,7 +184,7 @@ export function showFindings(viewer) {
         "details",
         {},
         summary,
-        element("p", {}, finding.evidence),
+        element("p", {}, finding.evidence.charAt(0).toUpperCase() + finding.evidence.slice(1)),
         element("p", {}, element("b", {}, "Fix: "), finding.fix),
         command && element("code", {}, command),
       ),

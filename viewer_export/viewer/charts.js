@@ -64,7 +64,7 @@ class Chart {
 
   /** @param {import("./types.js").Span} span @returns {[number, string][]} */
   timeTicks({ start_ns, end_ns }) {
-    const step = roundStep(((end_ns - start_ns) * 70) / this.box.width);
+    const step = roundStep(((end_ns - start_ns) * 55) / this.box.width);
     /** @type {[number, string][]} */
     const ticks = [];
     for (let ns = Math.ceil(start_ns / step) * step; ns <= end_ns; ns += step) {
@@ -88,7 +88,7 @@ class Chart {
 }
 
 /** @param {string} label */
-const withoutZeros = (label) => label.replace(/\.0+ /, " ");
+const withoutZeros = (label) => label.replace(/\.0+ /, " ").replace(/(\.\d)0 /, "$1 ");
 
 /** @param {Viewer} viewer @param {HTMLElement} card */
 function bandwidthChart(viewer, card) {
@@ -184,7 +184,8 @@ function utilisationChart(viewer, card) {
   const names = units.map(
     ({ series }) => (timeline.states.size > 1 ? `${series.device}: ` : "") + series.name,
   );
-  const height = 30 + Math.max(Math.min(CHART_HEIGHT - 30, 56 * units.length), 11 * units.length);
+  const alone = card.parentElement?.children.length === 1;
+  const height = Math.max(alone ? 70 : CHART_HEIGHT, 30 + (alone ? 20 : 11) * units.length);
   const chart = new Chart(
     viewer,
     card,

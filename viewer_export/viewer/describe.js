@@ -13,11 +13,14 @@ function nameOf(timeline, item) {
   return timeline.data.texts[timeline.details?.name[item] ?? 0];
 }
 
-/** @param {import("./timeline.js").Timeline} timeline @param {number} item */
-export function labelOf(timeline, item) {
+/**
+ * What to write on an item, from the fullest to the shortest.
+ * @param {import("./timeline.js").Timeline} timeline @param {number} item
+ */
+export function labelsOf(timeline, item) {
   const { details } = timeline;
   const style = timeline.styles[item];
-  if (!details || style & Style.block) return "";
+  if (!details || style & Style.block) return [""];
   const state =
     style & Style.failed
       ? "failed"
@@ -27,7 +30,9 @@ export function labelOf(timeline, item) {
           ? "unfinished"
           : "";
   const bytes = details.bytes[item] >= 0 ? ` ${formatBytes(details.bytes[item])}` : "";
-  return nameOf(timeline, item) + bytes + (state && ` (${state})`);
+  const name = nameOf(timeline, item);
+  const moved = bytes !== "" && details.call[item] !== 0;
+  return [name + bytes + (state && ` (${state})`), moved ? bytes.trim() : name, name.replace(/^.*::/, "")];
 }
 
 /** @param {number} style @param {number} error @param {boolean} simulated */
@@ -80,7 +85,6 @@ export function describe(timeline, item) {
   add("From", details.source[item] > 0 && `device ${details.source[item]}`);
   add("Count", details.count[item] > 1 && formatCount(details.count[item]));
   if (series.kind === "cu") {
-    add("Kernel", nameOf(timeline, item));
     add("CU", series.cu > 0 && series.name);
     for (const at of timeline.argumentsOf(item).slice(0, 8)) {
       const access = data.texts[details.argumentAccess[at]];

@@ -128,7 +128,9 @@ export function layOut(timeline, byBank) {
     }
     const items = sequence(series.first, series.count);
     if (!byBank || !hasBanks(series)) {
-      add(series.name, itemBands(timeline, items, height), series);
+      const label =
+        series.kind === "regions" ? series.name.replace(/^Thread (\d+) regions/, "Regions $1") : series.name;
+      add(label, itemBands(timeline, items, height), series);
       continue;
     }
     const banks = splitByBank(timeline, items);

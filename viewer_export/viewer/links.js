@@ -3,15 +3,14 @@ import { hasBanks } from "./layout.js";
 
 /** @typedef {{from: number, to: number, byBuffer: boolean}} Link */
 
-const USES_EACH_WAY = 2;
 const MOST_LINKS = 24;
 
 /**
  * The transfers and runs that use a buffer just before and after an operation, with it, in the host's order.
  * @param {import("./timeline.js").Timeline} timeline @param {import("./timeline.js").Details} details
- * @param {number} buffer @param {number} id
+ * @param {number} buffer @param {number} id @param {number} reach how many on each side
  */
-function usesAround(timeline, details, buffer, id) {
+function usesAround(timeline, details, buffer, id, reach) {
   const family = new Set([buffer]);
   details.bufferParent.forEach((parent, at) => {
     if (parent === buffer) family.add(details.bufferId[at]);
@@ -27,7 +26,7 @@ function usesAround(timeline, details, buffer, id) {
   const sorted = Int32Array.from(ids).sort();
   const unique = sorted.filter((each, at) => each !== sorted[at - 1]);
   const own = unique.indexOf(id);
-  const near = [...unique.subarray(Math.max(0, own - USES_EACH_WAY), own + USES_EACH_WAY + 1)];
+  const near = [...unique.subarray(Math.max(0, own - reach), own + reach + 1)];
   // Where items are summarised, the next one that the page holds need not be the next use.
   const exactUntil = timeline.data.summarised?.exact_until_ns ?? Infinity;
   return near.map((each) => timeline.itemOf(each)).filter((item) => timeline.starts[item] < exactUntil);
@@ -59,7 +58,7 @@ export function linksOf(timeline, item) {
   const [operation] = operations;
   const passed = timeline.argumentsOf(operation).map((at) => details.argumentBuffer[at]);
   for (const buffer of [...new Set([details.buffer[operation], ...passed])].filter(Boolean).slice(0, 6)) {
-    const uses = usesAround(timeline, details, buffer, details.id[operation]);
+    const uses = usesAround(timeline, details, buffer, details.id[operation], passed.length > 1 ? 1 : 2);
     for (let at = 1; at < uses.length; at++) links.push({ from: uses[at - 1], to: uses[at], byBuffer: true });
   }
   return links;

@@ -1,6 +1,6 @@
 // Paints the timeline's canvas: lanes, then what is selected, then the labels and the axis over them.
 import { DensePainter } from "./dense.js";
-import { labelOf } from "./describe.js";
+import { labelsOf } from "./describe.js";
 import { formatDuration, formatInstant, roundStep } from "./format.js";
 import { holdsItems, overflowWords } from "./layout.js";
 import { fitText, FONT, prepareCanvas } from "./palette.js";
@@ -15,7 +15,7 @@ import { AXIS_HEIGHT } from "./viewport.js";
  */
 
 const NARROWEST_SHAPE = 7;
-const NARROWEST_LABEL = 36;
+const NARROWEST_LABEL = 30;
 const dense = new DensePainter();
 
 /** @param {number} x */
@@ -58,8 +58,11 @@ function paintWide(viewer, context, band, wide) {
       const from = Math.max(left, view.left) + (style & Style.inferred ? 8 : 5);
       if (band.kind !== "items" || band.height < 14 || dimmed || right - from < NARROWEST_LABEL) continue;
       context.fillStyle = solid ? ink : palette.colour("text");
+      const room = right - from - 3;
+      const labels = labelsOf(timeline, item);
+      const label = labels.find((each) => context.measureText(each).width <= room);
       context.fillText(
-        fitText(context, labelOf(timeline, item), right - from - 3),
+        label ?? fitText(context, labels[labels.length - 1], room),
         from,
         top + band.height / 2 + 0.5,
       );
@@ -69,18 +72,22 @@ function paintWide(viewer, context, band, wide) {
 }
 
 /** @param {Viewer} viewer @param {Context} context */
+function paintWindow(viewer, context) {
+  const { view, palette, window } = viewer;
+  if (!window) return;
+  const [left, right] = [xNear(viewer, window.start_ns), xNear(viewer, window.end_ns)];
+  context.fillStyle = palette.colour("panel");
+  context.globalAlpha = 0.5;
+  context.fillRect(-50, 0, left + 50, view.height);
+  context.fillRect(right, 0, view.width + 50, view.height);
+  context.globalAlpha = 1;
+  context.fillStyle = palette.colour("accent");
+  for (const x of [left, right]) context.fillRect(Math.round(x) - 0.5, 0, 1, view.height);
+}
+
+/** @param {Viewer} viewer @param {Context} context */
 function paintSelection(viewer, context) {
-  const { view, palette, timeline, selected, window } = viewer;
-  if (window) {
-    const [left, right] = [xNear(viewer, window.start_ns), xNear(viewer, window.end_ns)];
-    context.fillStyle = palette.colour("panel");
-    context.globalAlpha = 0.6;
-    context.fillRect(-50, 0, left + 50, view.height);
-    context.fillRect(right, 0, view.width + 50, view.height);
-    context.globalAlpha = 1;
-    context.fillStyle = palette.colour("accent");
-    for (const x of [left, right]) context.fillRect(Math.round(x) - 0.5, 0, 1, view.height);
-  }
+  const { view, palette, timeline, selected } = viewer;
   if (!selected) return;
   context.fillStyle = context.strokeStyle = palette.colour("text");
   /** @param {import("./viewer.js").Placed} placed @param {number} ns */
@@ -204,6 +211,7 @@ export function paint(viewer) {
   const wide = bands.map((band) => dense.band(band, view.y(band.top), view, palette));
   dense.finish(context, view.left);
   bands.forEach((band, at) => paintWide(viewer, context, band, wide[at]));
+  paintWindow(viewer, context);
   paintLabels(viewer, context, lanes);
   context.save();
   context.beginPath();
