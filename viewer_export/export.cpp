@@ -44,6 +44,7 @@ void export_selected(const TraceReader& trace, const Selection& selection, const
 
 void export_trace(const TraceReader& trace, const SelectionOptions& selection, const ExportOptions& options,
                   const std::string& path, Overwrite overwrite) {
+  timeline::protect_trace(trace, path);
   const Selection selected = select(trace, selection);
   if (options.time == "projected") {
     export_selected(project(trace, options.link, selected), {}, options, path, overwrite);

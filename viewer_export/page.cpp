@@ -109,6 +109,7 @@ std::string page_html(const TraceReader& trace, const SelectionOptions& selectio
 
 void save_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
                OutputFile output) {
+  timeline::protect_trace(trace, output.path());
   timeline::fill(output, [&](std::ostream& out) { write_page(trace, selection, options, out); });
   output.commit();
 }

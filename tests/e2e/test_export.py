@@ -236,3 +236,10 @@ def test_projected_time_has_the_simulated_runs_and_the_stated_link(tmp_path):
     assert {end - start for event, start, end in found if event["name"] == "vadd"} == {20_000 + 40_000}
     # The default latency, and 65,536 bytes at a byte a nanosecond.
     assert {end - start for event, start, end in found if event["name"] == "upload"} == {20_000 + 65_536}
+
+
+@pytest.mark.parametrize("verb", [["view"], ["export", "--format", "vcd"]])
+def test_the_trace_itself_is_never_the_output(verb, awkward):
+    before = awkward.read_bytes()
+    assert "the trace itself" in command(*verb, awkward, "-o", awkward, "--force", status=2).stderr
+    assert awkward.read_bytes() == before

@@ -145,8 +145,7 @@ bool windows_clip(const TraceReader& trace, Clock clock) {
 }
 
 std::string lane_name(const Catalog& catalog, const Lane& lane) {
-  const std::string thread =
-      lane.thread == ThreadId::none ? "Host" : fmt::format("Thread {}", number(lane.thread));
+  std::string thread = lane.thread == ThreadId::none ? "Host" : fmt::format("Thread {}", number(lane.thread));
   switch (lane.kind) {
     case LaneKind::regions:
       return thread + " regions";

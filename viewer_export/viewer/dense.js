@@ -1,5 +1,5 @@
-// Draws what is too narrow for a rectangle of its own: each column of pixels gets a bar as high as the share of
-// its time that was busy, so that a crowded lane shows its true load at any zoom.
+// Draws what is too narrow for a rectangle of its own: each column of pixels gets a bar as high as the share
+// of its time that was busy, so that a crowded lane shows its true load at any zoom.
 
 const NARROWEST_RECTANGLE = 2;
 

@@ -54,7 +54,8 @@ export function showWindow(viewer) {
         element("p", { class: "hint" }, `No ratio: ${figures.reason}.`),
     ];
   });
-  const command = `xferprof report ${shellWord(page.trace_name)} --from ${window.start_ns}ns --to ${window.end_ns}ns`;
+  const edges = `--from ${window.start_ns}ns --to ${window.end_ns}ns`;
+  const command = `xferprof report ${shellWord(page.trace_name)} ${edges}`;
   fill(
     byId("window"),
     element("h3", {}, `Window of ${formatDuration(window.end_ns - window.start_ns)}`),

@@ -33,7 +33,7 @@ function setTheme(dark) {
   showCharts(current);
 }
 
-/** Lets the browser paint. It waits for no frame, since a hidden tab or a notebook's distant cell gets none. */
+/** Lets the browser paint. It waits for no frame, since a hidden tab gets none. */
 const breathe = () => new Promise((resume) => setTimeout(resume, 40));
 
 /** @param {import("./types.js").TimelineData} data @param {AbortSignal} signal */

@@ -23,7 +23,7 @@ function hatch(context, left, right, top, height) {
 }
 
 /**
- * Uses the context's fill and stroke colours. Returns whether the inside is solid enough for the fill's own ink.
+ * Uses the context's colours. Returns whether the inside is solid enough for the fill's own ink.
  * @param {CanvasRenderingContext2D} context @param {number} style
  * @param {number} left @param {number} right @param {number} top @param {number} height
  * @param {number} sure up to where an item with a bound end is known to have lasted

@@ -84,8 +84,10 @@ export function showToolbar(viewer) {
   const length = Math.ceil((timeline.data.end_ns - timeline.data.start_ns) / 100);
   fill(
     byId("summarised"),
-    `This trace has ${formatCount(timeline.data.operations)} operations. After ${formatInstant(grid.exact_until_ns, grid.cell_ns)} ` +
-      `short intervals are summarised in blocks of ${formatDuration(grid.cell_ns)}, and a window snaps to their edges. ` +
+    `This trace has ${formatCount(timeline.data.operations)} operations. ` +
+      `After ${formatInstant(grid.exact_until_ns, grid.cell_ns)} ` +
+      `short intervals are summarised in blocks of ${formatDuration(grid.cell_ns)}, ` +
+      "and a window snaps to their edges. " +
       "All figures are exact. For every interval of a part, cut it out: ",
     element(
       "code",
