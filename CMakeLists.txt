@@ -38,6 +38,8 @@ if(XFERPROF_TOOLS)
   add_subdirectory(cli)
 endif()
 
+add_subdirectory(python_bindings)
+
 if(XFERPROF_EXAMPLES OR XFERPROF_TESTS)
   include(cmake/Hosts.cmake)
   add_subdirectory(tests/card)

@@ -63,6 +63,11 @@ Site add_name(SourceSite record) {
   return Site{remember_name(record)};
 }
 
+void add_name(FileAlias record) {
+  const Locked locked(journal_lock);
+  remember_name(record);
+}
+
 void send_names_to(Writer* writer) {
   auto& names = immortal<Names>();
   names.writer = writer;

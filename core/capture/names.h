@@ -36,6 +36,7 @@ class Function {
 uint32_t add_name(Module record, std::string_view path);
 Site add_name(CodeSite record);
 Site add_name(SourceSite record);
+void add_name(FileAlias record);
 
 // Writes all names to `writer`, and later ones too. The caller holds journal_lock.
 void send_names_to(Writer* writer);

@@ -75,8 +75,8 @@ Code describe_code(PyObject* frame, PyObject* code) {
     if (package == library) return {Owner::library};
   const Reference file(attribute_of(code, "co_filename"));
   // PyOpenCL compiles a function for each kernel.
-  if (string_of(file.get()).rfind("<pyopencl", 0) == 0 || package.rfind("<generated", 0) == 0)
-    return {Owner::library};
+  for (const char* prefix : {"<pyopencl", "<generated"})
+    if (string_of(file.get()).rfind(prefix, 0) == 0) return {Owner::library};
   return {Owner::user, intern(string_of(file.get())),
           intern(string_of(Reference(attribute_of(code, "co_name")).get()))};
 }

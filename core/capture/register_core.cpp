@@ -8,7 +8,7 @@
 namespace xferprof::capture {
 namespace {
 
-constexpr uint32_t kApStart = 1, kApDone = 2, kApIdle = 4, kAutoRestart = 0x80;
+constexpr uint32_t kApStart = 1, kApDone = 2, kApIdle = 4, kAutoRestart = 0x80, kAllControlBits = 0x3ff;
 constexpr uint64_t kInterruptStatusOffset = 0xc;
 // Arguments lie at the start of a block; what is further on is a memory, and holds no addresses.
 constexpr size_t kShadowedRegisters = 128;
@@ -32,7 +32,7 @@ void RegisterCore::wrote(const Scope& scope, RegisterFunctions& functions, int64
 void RegisterCore::control(const Scope& scope, RegisterFunctions& functions, int64_t start_ns,
                            uint32_t value) {
   Writer& writer = scope.writer();
-  const bool starts = (value & kApStart) != 0;
+  const bool starts = (value & kApStart) != 0 && value <= kAllControlBits;
   if (starts) describe(writer, device, start_ns);
   {
     const Locked locked(objects_lock);

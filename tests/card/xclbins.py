@@ -79,7 +79,14 @@ def pack(sections, mode=0):
 def xclbin(kernels, banks=DDR, family="virtexuplus", simulator=None, first_bank_address=0x4000000000):
     """Kernels with streams are joined in the order given."""
     memories = [
-        struct.pack("<BB6xQQ16s", 1, 1, 1 << 20, first_bank_address + (index << 34), name.encode())
+        struct.pack(
+            "<BB6xQQ16s",
+            1,
+            any(index in kernel.banks for kernel in kernels),
+            1 << 20,
+            first_bank_address + (index << 34),
+            name.encode(),
+        )
         for index, name in enumerate(banks)
     ]
     ips, connections, descriptions = [], [], ""

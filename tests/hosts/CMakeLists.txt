@@ -34,7 +34,7 @@ xferprof_host(operation_cost_O0 operation_cost.cpp)
 target_compile_options(operation_cost_O0 PRIVATE -O0)
 
 # Libraries that tests load into a host or into xferprof.
-foreach(name plugin unfriendly_files)
+foreach(name plugin short_sleep unfriendly_files)
   add_library(${name} MODULE libraries/${name}.cpp)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/hosts/libraries)
   target_link_libraries(${name} PRIVATE xferprof_options)

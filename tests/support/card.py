@@ -8,6 +8,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import textwrap
 from collections import Counter, namedtuple
 from contextlib import closing
 from pathlib import Path
@@ -17,6 +18,7 @@ BUILD = Path(os.environ.get("XFERPROF_BUILD", ROOT / "build"))
 XFERPROF = BUILD / "bin/xferprof"
 CARD = BUILD / "card"
 PYTHON = sys.executable
+WITH_PACKAGE = {"PYTHONPATH": f"{BUILD}/python:{ROOT}/tests/hosts"}
 
 TrueInterval = namedtuple("TrueInterval", "what pid card where start_ns end_ns bytes")
 
@@ -174,3 +176,16 @@ def profile(folder, command, options=("--quiet",), status=0, env=None, name="tra
         env=card_environment(log, env, **settings),
     )
     return Profiled(trace, result, Truth(log))
+
+
+def run_python(folder, script, status=0, env=None, **settings):
+    """Runs Python source in which `import xferprof` finds the build's package. Its trace is folder/trace.db."""
+    path, log = Path(folder) / "script.py", Path(folder) / "trace.log"
+    path.write_text(textwrap.dedent(script))
+    result = execute(
+        [PYTHON, path],
+        status,
+        cwd=folder,
+        env=card_environment(log, {**WITH_PACKAGE, **(env or {})}, **settings),
+    )
+    return Profiled(Path(folder) / "trace.db", result, Truth(log))

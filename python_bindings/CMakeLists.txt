@@ -1,0 +1,30 @@
+# The hooks are data: `xferprof run` puts them on the path of whichever Python it starts.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${XFERPROF_DATA_DIR})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/pynq_hooks ${PROJECT_BINARY_DIR}/${XFERPROF_DATA_DIR}/python SYMBOLIC)
+install(DIRECTORY pynq_hooks/ DESTINATION ${XFERPROF_DATA_DIR}/python FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
+
+if(NOT XFERPROF_PYTHON AND NOT XFERPROF_TESTS)
+  return()
+endif()
+
+if(NOT SKBUILD AND EXISTS ${PROJECT_BINARY_DIR}/venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_BINARY_DIR}/venv/bin/python)
+endif()
+find_package(Python 3.8 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+pybind11_add_module(_core NO_EXTRAS module.cpp)
+target_link_libraries(_core PRIVATE xferprof_recording xferprof_viewer_export)
+add_dependencies(_core capture_library)
+
+# In a wheel, the package's folder is the installation's prefix. build/python/xferprof is laid out alike.
+set(package ${PROJECT_BINARY_DIR}/python/xferprof)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS xferprof/*.py)
+foreach(path IN LISTS modules ITEMS ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/lib ${PROJECT_BINARY_DIR}/share)
+  get_filename_component(name ${path} NAME)
+  file(CREATE_LINK ${path} ${package}/${name} SYMBOLIC)
+endforeach()
+if(SKBUILD)
+  install(TARGETS _core DESTINATION .)
+endif()

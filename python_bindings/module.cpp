@@ -1,0 +1,221 @@
+// xferprof._core: the C++ libraries as Python sees them. The package beside it gives them their public form.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <mutex>
+
+#include "core/analysis/query.h"
+#include "core/common/error.h"
+#include "core/common/units.h"
+#include "core/common/version.h"
+#include "core/recording/capture_environment.h"
+#include "core/recording/journal_folder.h"
+#include "core/recording/open_trace.h"
+#include "core/recording/recording.h"
+#include "core/store/schema.h"
+#include "viewer_export/buffer.h"
+#include "viewer_export/check.h"
+#include "viewer_export/diff.h"
+#include "viewer_export/export.h"
+#include "viewer_export/page.h"
+#include "viewer_export/prediction.h"
+#include "viewer_export/report.h"
+
+namespace py = pybind11;
+
+namespace xferprof {
+namespace {
+
+using Words = std::array<std::string, 4>;  // from, to, range and device
+
+Overwrite overwrite_if(bool force) { return force ? Overwrite::yes : Overwrite::no; }
+
+Cell cell_of(const py::handle value) {
+  if (value.is_none()) return {};
+  if (py::isinstance<py::str>(value)) return value.cast<std::string>();
+  if (py::isinstance<py::bytes>(value)) return Blob{value.cast<std::string>()};
+  if (PyIndex_Check(value.ptr()) != 0)
+    return py::int_(py::reinterpret_borrow<py::object>(value)).cast<int64_t>();
+  if (py::hasattr(value, "__float__")) return value.cast<double>();
+  throw py::type_error("a query's parameter must be None, a number, a str or bytes");
+}
+
+py::object object_of(const Cell& cell) {
+  if (const auto* integer = std::get_if<int64_t>(&cell)) return py::int_(*integer);
+  if (const auto* real = std::get_if<double>(&cell)) return py::float_(*real);
+  if (const auto* text = std::get_if<std::string>(&cell)) return py::str(*text);
+  if (const auto* blob = std::get_if<Blob>(&cell)) return py::bytes(blob->bytes);
+  return py::none();
+}
+
+// A trace with a selection. It has a connection of its own, which one thread uses at a time.
+class PythonTrace {
+ public:
+  PythonTrace(const std::string& path, const Words& words, const std::string& link_rate,
+              const std::string& board)
+      : trace_(open_trace(path)),
+        options_{words[0], words[1], words[2], words[3]},
+        selection_(select(trace_, options_)),
+        link_(!board.empty()       ? fitted_link(open_trace(board), board)
+              : !link_rate.empty() ? stated_link(parse_rate(link_rate))
+                                   : LinkModel{}) {}
+
+  Summary summary() {
+    const std::lock_guard locked(mutex_);
+    return summarise(trace_, selection_, link_);
+  }
+
+  std::string buffer(const std::string& name, const std::string& format) {
+    const std::lock_guard locked(mutex_);
+    return buffer_report(trace_, name, selection_, parse_report_format(format));
+  }
+
+  std::string page(const std::string& name) {
+    const std::lock_guard locked(mutex_);
+    PageOptions options{name};
+    options.link = link_;
+    return page_html(trace_, options_, options);
+  }
+
+  void export_to(const std::string& path, const std::string& format, const std::string& time, bool force) {
+    const std::lock_guard locked(mutex_);
+    export_trace(trace_, options_, {format, time, link_}, path, overwrite_if(force));
+  }
+
+  // As text and as JSON.
+  std::pair<std::string, std::string> predict(const std::array<int, 3>& counts, bool async_transfers,
+                                              const std::string& link_rate,
+                                              const std::vector<std::string>& cus,
+                                              const std::vector<std::string>& speedups,
+                                              const std::string& output_path, bool force) {
+    Changes changes{counts[0], counts[1], counts[2], async_transfers,
+                    link_rate.empty() ? 0 : parse_rate(link_rate)};
+    for (const std::string& text : cus) parse_cus(text, changes);
+    for (const std::string& text : speedups) parse_speedup(text, changes);
+    std::optional<OutputFile> output;
+    if (!output_path.empty()) output.emplace(output_path, overwrite_if(force));
+    const std::lock_guard locked(mutex_);
+    const Prediction prediction = whatif(trace_, selection_, changes, std::move(output), link_);
+    return {prediction_text(prediction), prediction_json(prediction)};
+  }
+
+  // Passes the rows to `take` in lists of `batch_rows`, and returns the columns' names.
+  std::vector<std::string> query(const std::string& sql, const py::list& positional, const py::dict& named,
+                                 size_t batch_rows, const py::function& take) {
+    QueryOptions options{{}, {}, selection_, [] { return PyErr_CheckSignals() != 0; }};
+    for (const py::handle value : positional) options.positional.push_back(cell_of(value));
+    for (const auto& [name, value] : named) options.named[name.cast<std::string>()] = cell_of(value);
+    std::unique_lock locked(mutex_, std::defer_lock);
+    {
+      const py::gil_scoped_release released;
+      locked.lock();
+    }
+    try {
+      Query running(trace_, sql, std::move(options));
+      py::list rows;
+      while (const std::vector<Cell>* cells = running.next()) {
+        py::tuple row(cells->size());
+        for (size_t i = 0; i < cells->size(); ++i) row[i] = object_of((*cells)[i]);
+        rows.append(row);
+        if (rows.size() == batch_rows) take(std::exchange(rows, py::list()));
+      }
+      take(rows);
+      return running.columns();
+    } catch (const Error&) {
+      if (PyErr_Occurred() != nullptr) throw py::error_already_set();  // it was interrupted
+      throw;
+    }
+  }
+
+ private:
+  TraceReader trace_;
+  SelectionOptions options_;
+  Selection selection_;
+  LinkModel link_;
+  std::mutex mutex_;
+};
+
+void bind_reading(py::module_& module) {
+  using Unlocked = py::call_guard<py::gil_scoped_release>;
+  py::class_<PythonTrace>(module, "Trace")
+      .def(py::init<const std::string&, const Words&, const std::string&, const std::string&>())
+      .def(
+          "report",
+          [](PythonTrace& trace, const std::string& format) {
+            return report(trace.summary(), parse_report_format(format));
+          },
+          Unlocked())
+      .def(
+          "diff",
+          [](PythonTrace& before, PythonTrace& after, const std::string& format) {
+            return diff(before.summary(), after.summary(), parse_report_format(format));
+          },
+          Unlocked())
+      .def(
+          "check",
+          [](PythonTrace& trace, const std::vector<std::string>& requirements) {
+            const CheckResult result = check(trace.summary(), requirements);
+            return std::pair(result.passed, result.text);
+          },
+          Unlocked())
+      .def("buffer", &PythonTrace::buffer, Unlocked())
+      .def("page", &PythonTrace::page, Unlocked())
+      .def("export", &PythonTrace::export_to, Unlocked())
+      .def("predict", &PythonTrace::predict, Unlocked())
+      .def("query", &PythonTrace::query);
+  module.def("named_query", [](const std::string& name) { return named_query(name).sql; });
+  module.def("views", [] {
+    std::vector<std::string> names;
+    for (const PublicView& view : public_views()) names.push_back(view.name);
+    return names;
+  });
+}
+
+void bind_recording(py::module_& module) {
+  py::class_<Recording>(module, "Recording")
+      .def(py::init([](const std::string& output, bool force, bool hash, int64_t max_bytes,
+                       const std::string& command) {
+        return std::make_unique<Recording>(
+            RecordingOptions{output, overwrite_if(force), hash, false, 0, 0, max_bytes}, command);
+      }))
+      .def_property_readonly(
+          "path", [](const Recording& recording) { return py::bytes(recording.absolute_trace_path()); })
+      .def_property_readonly("journal",
+                             [](const Recording& recording) { return py::bytes(recording.journal()); })
+      .def(
+          "finish", [](Recording& recording) { recording.finish(); },
+          py::call_guard<py::gil_scoped_release>())
+      .def("discard", &Recording::discard);
+  py::class_<CaptureEnvironment>(module, "CaptureEnvironment")
+      .def(py::init<const std::string&, const std::string&>())
+      .def("for_journal", [](const CaptureEnvironment& environment, const std::string& journal) {
+        py::dict variables;
+        for (const auto& [name, value] : environment.for_journal(journal))
+          variables[py::bytes(name)] = py::bytes(value);
+        return variables;
+      });
+  module.def("check_output",
+             [](const std::string& path, bool force) { OutputFile(path, overwrite_if(force)); });
+  module.def("snapshot", [](const std::string& journal, const std::string& path, bool force) {
+    build_trace(journal, OutputFile(path, overwrite_if(force)), "", "");
+  });
+}
+
+}  // namespace
+}  // namespace xferprof
+
+PYBIND11_MODULE(_core, module) {
+  // The journal's reader knows nothing of Error, and throws its base class.
+  py::register_local_exception<std::runtime_error>(module, "Error");
+  py::register_local_exception_translator(
+      [](std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const py::builtin_exception& error) {
+          error.set_error();
+        }
+      });
+  module.attr("version") = xferprof::version();
+  xferprof::bind_reading(module);
+  xferprof::bind_recording(module);
+}

@@ -1,0 +1,1 @@
+"""Tells the capture library what only Python knows. It needs nothing but the standard library."""

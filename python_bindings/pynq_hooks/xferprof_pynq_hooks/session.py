@@ -1,0 +1,143 @@
+"""Attaches to PYNQ, pyxrt and PyOpenCL for the length of a recording, whatever they have done before."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import gc
+import os
+import sys
+from typing import Any, Callable, Iterable, Iterator, Mapping
+
+from .imports import AfterImport
+from .library import Library, encode
+from .objects import Objects, address_of, handle_of, is_a
+from .patches import Patches
+from .registers import Registers
+
+_library: Library | None = None
+_attachment: Attachment | None = None
+
+
+def load(path: os.PathLike[str]) -> Library:
+    """A process has one capture library: this one is loaded only if it has none."""
+    global _library
+    active_library()
+    _library = _library or Library(os.fspath(path))
+    return _library
+
+
+def active_library() -> Library | None:
+    global _library
+    if (
+        _library is None
+        and "XFERPROF_JOURNAL" in os.environ
+        and hasattr(ctypes.PyDLL(None), "xferprof_capture_start")
+    ):  # type: ignore[arg-type,unused-ignore]
+        _library = Library(None)
+    return _library if _library and _library.is_active() else None
+
+
+class Attachment:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.patches = Patches(library)
+        self.objects = Objects(self.patches)
+        self.registers = Registers(self.patches, self.objects)
+        steps = {"pynq": self.follow_pynq, "pynq.lib.dma": self.registers.follow_dma}
+        actions: dict[str, Callable[[], object]] = {
+            name: self.patches.harmless()(step) for name, step in steps.items() if name not in sys.modules
+        }
+        finder = AfterImport(actions)
+        sys.meta_path.insert(0, finder)
+        self.patches.callback(sys.meta_path.remove, finder)
+        for name in steps.keys() - actions.keys():
+            with self.patches.harmless():
+                steps[name]()
+
+    def follow_pynq(self) -> None:
+        pynq = sys.modules["pynq"]
+        self.objects.follow_allocations()
+        self.patches.after(pynq.mmio.MMIO, "__init__", self.registers.watch_mmio)
+        self.patches.after(pynq.registers.Register, "__init__", self.registers.watch_register)
+        self.patches.after(pynq.overlay.DefaultIP, "__init__", self.registers.describe_ip)
+
+    def redirect_functions(self, library: ctypes.CDLL) -> None:
+        """ctypes keeps each function that it has looked up. They stay redirected, as bound hooks do."""
+        for name, function in list(vars(library).items()):
+            if name.startswith(("xcl", "xrt", "cl", "munmap")) and isinstance(function, library._FuncPtr):
+                address_of(function).value = self.library.replacement(encode(name), address_of(function))
+
+    def catch_up(self) -> None:
+        """Finds what was made before the recording began."""
+        steps: list[tuple[str, str, Callable[[Any], object]]] = [
+            ("ctypes", "CDLL", self.redirect_functions),
+            ("pynq.pl_server.device", "Device", self.objects.device_key),
+            (
+                "pynq.pl_server.xrt_device",
+                "ExecBo",
+                lambda bo: self.library.xcl_packet(handle_of(bo.device), bo.bo, bo.ptr),
+            ),
+            ("pynq.buffer", "PynqBuffer", self.objects.buffer_key),
+            ("pynq.mmio", "MMIO", self.registers.watch_mmio),
+            ("pynq.registers", "Register", self.registers.watch_register),
+            ("pynq.overlay", "DefaultIP", self.registers.describe_ip),
+            ("pynq.lib.dma", "_SDMAChannel", self.registers.channel_of),
+            ("pynq.lib.dma", "_SGDMAChannel", self.registers.channel_of),
+        ]
+        kinds = tuple(
+            kind for module, name, _ in steps if (kind := getattr(sys.modules.get(module), name, None))
+        )
+        wanted = set(kinds)
+        for kind in (pending := list(kinds)):
+            pending.extend(type.__subclasses__(kind))
+            wanted.add(kind)
+        found = [value for value in gc.get_objects() if type(value) in wanted]
+        for module, name, step in steps:
+            for value in found:
+                if is_a(value, module, name):
+                    with self.patches.harmless():
+                        step(value)
+
+    def name_things(self, namespaces: Iterable[Mapping[str, Any]]) -> None:
+        for namespace in namespaces:
+            with self.patches.harmless():
+                self.objects.name_from(namespace)
+
+    def name_cells(self) -> None:
+        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+        for file, count in list(getattr(getattr(shell, "compile", None), "_filename_map", {}).items())[-200:]:
+            self.library.alias_file(encode(file), encode(f"In[{count}]"))
+
+
+def attach_for_good() -> None:
+    """Under `xferprof run`, when PYNQ has been imported."""
+    global _attachment
+    library = active_library()
+    if library is not None and _attachment is None:
+        _attachment = Attachment(library)
+
+
+@contextlib.contextmanager
+def attached(namespaces: Callable[[], Iterable[Mapping[str, Any]]]) -> Iterator[None]:
+    global _attachment
+    library = active_library()
+    assert library is not None
+    with contextlib.ExitStack() as ending:
+        if _attachment is None:
+            _attachment = Attachment(library)
+            ending.callback(globals().__setitem__, "_attachment", None)
+            ending.enter_context(_attachment.patches)
+            _attachment.catch_up()
+        ending.callback(_attachment.name_cells)
+        ending.callback(lambda attachment: attachment.name_things(namespaces()), _attachment)
+        _attachment.name_things(namespaces())
+        yield
+
+
+def name_buffer(buffer: object, name: str) -> bool:
+    attach_for_good()
+    key = _attachment.objects.buffer_key(buffer) if _attachment else 0
+    if _attachment and key:
+        _attachment.objects.name(key, name)
+    return bool(key)

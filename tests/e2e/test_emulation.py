@@ -1,0 +1,155 @@
+"""Hardware emulation, through XRT's real library, against the stand-in simulator's log."""
+
+import json
+import os
+import pty
+import signal
+import time
+from collections import Counter
+
+import pytest
+from support.card import (
+    XFERPROF,
+    Trace,
+    Truth,
+    card_environment,
+    execute,
+    host,
+    profile,
+    python_host,
+    xclbin,
+    xferprof,
+)
+from support.emulation import emulation
+
+SMALL = ["elements=8192", "iterations=4"]
+HOSTS = {
+    "native": [host("xrt_loops"), "pipelined", xclbin("emulated"), *SMALL],
+    "opencl": [host("opencl_loops"), "pipelined", xclbin("emulated"), *SMALL],
+    "pynq": [*python_host("pynq_alveo.py"), "serial", xclbin("emulated"), *SMALL],
+}
+
+
+def emulate(tmp_path, command, exact_times=False, **settings):
+    with emulation(tmp_path, exact_times) as env:
+        return profile(tmp_path, command, env=env, **settings)
+
+
+@pytest.mark.parametrize("api", HOSTS)
+def test_every_transfer_and_run_with_sampled_simulated_times(tmp_path, api):
+    run = emulate(tmp_path, HOSTS[api], SLOWDOWN=1000)
+    assert run.column("select mode from devices") == ["hw_emu"]
+    assert run.moved() == run.truth.moved() != {}
+    assert [entry.where for entry in run.truth.of("started")] == ["alone"]
+    assert run.value("select count(*) from processes") == 1
+    rows = run.rows("select * from runs order by cu, id")
+    true_runs = sorted(run.truth.of("run"), key=lambda entry: entry.where)
+    assert [row.cu for row in rows] == [entry.where for entry in true_runs] and len(rows) == 4
+    for row, entry in zip(rows, true_runs):
+        assert (
+            row.sim_start_ns - row.sim_error_ns
+            <= entry.start_ns
+            < entry.end_ns
+            <= row.sim_end_ns + row.sim_error_ns
+        )
+    assert run.value("select count(*) from transfers where sim_start_ns is null") == 0
+    assert run.rows("select hidden_fraction, overlap_efficiency, reason like '%emulation%' from overlap") == [
+        (None, None, 1)
+    ]
+    assert "debug_mode" in run.diagnostics()["sampled_simulated_time"].message
+
+
+def test_the_simulators_own_times_replace_the_samples(tmp_path):
+    run = emulate(tmp_path, HOSTS["native"], exact_times=True)
+    assert Counter(
+        map(tuple, run.rows("select cu, sim_start_ns, sim_end_ns, sim_error_ns from runs"))
+    ) == Counter((entry.where, entry.start_ns, entry.end_ns, 0) for entry in run.truth.of("run"))
+    assert "projection" in xferprof("report", run.path).stdout.lower()
+    prediction = json.loads(xferprof("whatif", run.path, "--speedup", "vadd=2", "--format", "json").stdout)
+    assert (
+        0
+        < prediction["predicted_ns"]
+        <= prediction["replayed_ns"]
+        < run.value("select max(end_ns) - min(start_ns) from runs")
+    )
+
+
+def test_a_timeline_of_an_earlier_run_is_not_used(tmp_path):
+    emulate(tmp_path, HOSTS["native"], exact_times=True, name="earlier")
+    earlier = tmp_path / "timeline_kernels.csv"
+    run = emulate(
+        tmp_path,
+        [
+            "sh",
+            "-c",
+            'mv timeline_kernels.csv kept; "$@"; mv kept timeline_kernels.csv',
+            "sh",
+            *HOSTS["native"],
+        ],
+    )
+    assert earlier.exists()
+    assert run.value("select min(sim_error_ns) from runs") > 0
+
+
+def test_the_librarys_signal_to_its_group_costs_neither_the_trace_nor_the_shell(tmp_path):
+    crash = [host("misbehaving"), "dies", xclbin("emulated"), *SMALL, f"signal={int(signal.SIGSEGV)}"]
+    with emulation(tmp_path) as env:
+        result = execute(
+            ["sh", "-c", '"$@"; echo the shell lives', "sh", XFERPROF, "run", "-o", "t.db", "--", *crash],
+            cwd=tmp_path,
+            env=card_environment(env=env),
+        )
+    assert "the shell lives" in result.stdout
+    assert Trace(tmp_path / "t.db").column("select status from runs") == ["ok"] * 4
+
+
+def test_terminal_input_reaches_the_host_and_ctrl_c_after_a_dead_simulator_shows_what_was_pending(tmp_path):
+    command = [
+        XFERPROF,
+        "run",
+        "-q",
+        "-o",
+        "t.db",
+        "--",
+        host("misbehaving"),
+        "waits_for_input",
+        xclbin("emulated"),
+        *SMALL,
+    ]
+    with emulation(tmp_path) as env:
+        pid, terminal = pty.fork()
+        if pid == 0:
+            os.chdir(tmp_path)
+            os.execve(
+                XFERPROF,
+                [str(word) for word in command],
+                card_environment(tmp_path / "log", env, DIE_AT_RUN=5),
+            )
+        os.write(terminal, b"the fourth\nthe fifth\n")
+        while not Truth(tmp_path / "log").of("died"):
+            time.sleep(0.02)
+        os.write(terminal, b"\x03")
+        try:
+            while os.read(terminal, 4096):
+                pass
+        except OSError:
+            pass  # it has hung up
+        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) != 0
+    assert Trace(tmp_path / "t.db").column("select status from runs order by id") == ["ok"] * 4 + [
+        "unfinished"
+    ]
+
+
+def test_software_emulation_is_marked_and_gets_no_figure(tmp_path):
+    """XRT's sw_emu library needs Vitis, so the card answers to its name."""
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/libxrt_swemu.so.2").symlink_to(xclbin("basic").parent / "lib/libxrt_core.so.2")
+    run = profile(
+        tmp_path,
+        [host("xrt_loops"), "pipelined", xclbin("basic")],
+        env={"XCL_EMULATION_MODE": "sw_emu", "XILINX_XRT": tmp_path},
+    )
+    assert run.rows("select mode, hidden_fraction from devices join overlap on id = device_id") == [
+        ("sw_emu", None)
+    ]
+    assert "emulation" in xferprof("report", run.path).stdout
