@@ -85,6 +85,20 @@ cl_mem create_image_3d(const Scope& scope, CL_REAL(clCreateImage3D) real, cl_con
 }
 OPENCL_HOOK(clCreateImage3D, create_image_3d);
 
+// One that a command still holds goes later: that is seen through its callback, or on XRT through the buffer
+// below.
+cl_int release_memory(const Scope& scope, CL_REAL(clReleaseMemObject) real, cl_mem memory) {
+  static Function function("clReleaseMemObject", Api::opencl, Role::free);
+  const MemoryPointer info = known_memory(memory);
+  if (info == nullptr || !is_last_reference(memory)) return real(memory);
+  Call call(scope, function);
+  call.detail(info->key(), static_cast<int64_t>(info->record.bytes));
+  if (is_xrt_object(memory)) memory_released(memory);
+  const cl_int result = real(memory);
+  return call.returned(result, result != CL_SUCCESS);
+}
+OPENCL_HOOK(clReleaseMemObject, release_memory);
+
 void* allocate_svm(const Scope& scope, CL_REAL(clSVMAlloc) real, cl_context context, cl_svm_mem_flags flags,
                    size_t bytes, cl_uint alignment) {
   static Function function("clSVMAlloc", Api::opencl, Role::alloc);

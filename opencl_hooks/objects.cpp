@@ -83,7 +83,8 @@ void fill_memory(MemoryInfo& info, cl_mem memory) {
   const auto type = ask<cl_mem_object_type>(query, memory, CL_MEM_TYPE);
   if (type != CL_MEM_OBJECT_BUFFER && type != CL_MEM_OBJECT_PIPE)
     info.element_bytes = ask<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_ELEMENT_SIZE);
-  driver.clSetMemObjectDestructorCallback(memory, forget_memory, nullptr);
+  // XRT 2.13 refuses every such callback, and prints an error.
+  if (!is_xrt_object(memory)) driver.clSetMemObjectDestructorCallback(memory, forget_memory, nullptr);
 }
 
 void fill_kernel(KernelInfo& info, cl_kernel kernel) {
@@ -159,6 +160,12 @@ MemoryPointer memory_made(cl_mem memory) {
 }
 
 MemoryPointer known_memory(const void* handle) { return memories.find(handle); }
+
+bool is_last_reference(cl_mem memory) {
+  return ask<cl_uint>(driver_of(memory).clGetMemObjectInfo, memory, CL_MEM_REFERENCE_COUNT) == 1;
+}
+
+void memory_released(cl_mem memory) { forget_memory(memory, nullptr); }
 
 MemoryPointer svm_made(cl_context context, const void* pointer, size_t bytes) {
   return svm_allocations.make(pointer, [&](MemoryInfo& made) {

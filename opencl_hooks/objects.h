@@ -47,6 +47,8 @@ using MemoryPointer = std::shared_ptr<MemoryInfo>;
 MemoryPointer memory_of(cl_mem memory);
 MemoryPointer memory_made(cl_mem memory);
 MemoryPointer known_memory(const void* handle);
+bool is_last_reference(cl_mem memory);
+void memory_released(cl_mem memory);
 
 // Shared virtual memory. Its key and its address are both its pointer.
 MemoryPointer svm_made(cl_context context, const void* pointer, size_t bytes);

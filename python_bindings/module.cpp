@@ -70,10 +70,11 @@ class PythonTrace {
     return buffer_report(trace_, name, selection_, parse_report_format(format));
   }
 
-  std::string page(const std::string& name) {
+  std::string page(const std::string& name, bool for_notebook) {
     const std::lock_guard locked(mutex_);
     PageOptions options{name};
     options.link = link_;
+    if (for_notebook) options.most_intervals = 200'000;  // about 2 MB, as the page is saved with the notebook
     return page_html(trace_, options_, options);
   }
 

@@ -98,8 +98,12 @@ void Buffers::write(BufferState& buffer) {
 
 void Buffers::release(Key key, Ns time_ns) {
   const auto entry = by_key_.extract(key);
-  if (entry.empty() || entry.mapped()->key != key) return;
+  if (entry.empty()) return;
   BufferState& buffer = *entry.mapped();
+  if (buffer.key != key) {  // XRT's buffer goes only with the cl_mem that it backs
+    if (find(buffer.key) == entry.mapped()) release(buffer.key, time_ns);
+    return;
+  }
   const auto [first, last] = by_address_.equal_range(buffer.address);
   const auto placed =
       std::find_if(first, last, [&](const auto& other) { return other.second.get() == &buffer; });

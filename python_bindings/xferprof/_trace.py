@@ -158,7 +158,7 @@ class Trace:
 
     def html(self) -> str:
         """The viewer's self-contained page."""
-        return self._core.page(os.fsencode(os.path.basename(self.path)))
+        return self._core.page(os.fsencode(os.path.basename(self.path)), False)
 
     def plot(self, axes: Any = None) -> Any:
         """Draws the timeline with matplotlib, and returns its axes."""
@@ -170,9 +170,10 @@ class Trace:
     def _repr_html_(self) -> str:
         # The report stands outside the frame, so that it is still there where a saved notebook's scripts may not run.
         report = html.escape(self.report())
+        page = self._core.page(os.fsencode(os.path.basename(self.path)), True)
         return (
             f"<pre>{report}</pre>"
-            f'<iframe sandbox="allow-scripts" title="xferprof timeline" srcdoc="{html.escape(self.html())}" '
+            f'<iframe sandbox="allow-scripts" title="xferprof timeline" srcdoc="{html.escape(page)}" '
             'style="width:100%;height:720px;border:1px solid #8884;resize:vertical"></iframe>'
         )
 

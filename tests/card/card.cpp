@@ -97,7 +97,7 @@ int Card::sync(uint32_t handle, bool to_device, size_t bytes, size_t offset_byte
     return 0;
   }
   const char* direction = to_device ? "h2d" : "d2h";
-  const Lock link(links_[to_device ? 1 : 0]);
+  const std::lock_guard link(links_[to_device ? 1 : 0]);
   const SharedUse shared(index, direction);
   const int64_t start_ns = now_ns();
   std::memcpy(to_device ? device : host, to_device ? host : device, bytes);

@@ -32,6 +32,26 @@ struct Command {
   uint64_t number;  // of all the card's runs, from 1
 };
 
+// First come, first served, as a DMA engine's queue is.
+class TurnLock {
+ public:
+  void lock() {
+    Lock held(mutex_);
+    turn_changed_.wait(held, [this, ticket = tickets_++] { return served_ == ticket; });
+  }
+  void unlock() {
+    const Lock held(mutex_);
+    ++served_;
+    turn_changed_.notify_all();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable turn_changed_;
+  uint64_t tickets_ = 0;
+  uint64_t served_ = 0;
+};
+
 class Card;
 
 // Runs its commands in order, on a thread of its own. Call everything with the card's lock held.
@@ -99,7 +119,7 @@ class Card {
   uint32_t last_handle_ = 0;
   uint64_t syncs_ = 0;
   uint64_t runs_ = 0;
-  std::mutex links_[2];
+  TurnLock links_[2];
   std::condition_variable ended_;
 };
 

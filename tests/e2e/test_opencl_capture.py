@@ -40,6 +40,7 @@ def assert_nothing_outside_its_calls(run):
 @pytest.mark.parametrize("scenario", ["serial", "pipelined", "implicit", "ordered"])
 def test_on_xrt_each_movement_and_run_is_one_row(tmp_path, program, scenario):
     run = profile(tmp_path, on_xrt(scenario, program))
+    assert "ERROR" not in run.stdout + run.stderr
     assert run.moved() == run.truth.moved() != {}
     assert sorted(run.column("select cu from runs where status = 'ok'")) == sorted(
         entry.where for entry in run.truth.of("run")
@@ -71,6 +72,12 @@ def test_on_xrt_a_migration_owns_its_syncs_and_a_kernel_those_made_for_it(tmp_pa
         ("clEnqueueTask", "h2d", 1, len(run.truth.of("h2d"))),
     ]
     assert run.column("select bytes from _buffers where unaligned") == [BYTES]
+
+
+@pytest.mark.parametrize("runtime", ["xrt", "pocl"])
+def test_buffers_have_their_release(tmp_path, runtime):
+    run = record_either(tmp_path, runtime, "implicit")
+    assert run.column("select free_ns > alloc_ns from buffers order by id") == [None, 1, 1, 1]
 
 
 def test_on_pocl_a_host_without_profiling_or_events_gets_device_times(tmp_path):

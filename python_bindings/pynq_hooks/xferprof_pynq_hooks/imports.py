@@ -19,7 +19,7 @@ class AfterImport:
         if name not in self.actions:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            spec: Any = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is not None and spec.loader is not None:
                 spec.loader = _Loader(spec.loader, self.actions[name])
                 return spec

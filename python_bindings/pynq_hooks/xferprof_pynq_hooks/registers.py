@@ -94,6 +94,7 @@ def _watched_class(base: Any) -> Any:
     class Watched(base):  # type: ignore[misc]
         _plain = base
         _block: Block | None = None
+        _first = 0  # the pointer to its first element, once it is needed
         _origin = 0  # the pointer at which the block's offset 0 would lie
 
         def __array_finalize__(self, parent: Any) -> None:
@@ -109,7 +110,7 @@ def _watched_class(base: Any) -> Any:
             block = self._block
             if block is None or not block.active or self.ndim != 1:
                 return None
-            first = vars(self).get("_first") or vars(self).setdefault("_first", _pointer(self))
+            first = self._first = self._first or _pointer(self)
             offset = first - self._origin + int(index) % max(len(self), 1) * self.strides[0]
             return int(offset) if 0 <= offset < block.length else None
 
@@ -179,7 +180,8 @@ class Registers:
     def exchange(self, holder: Any, attribute: str, block: Block, origin: int) -> None:
         array = getattr(holder, attribute)
         if not hasattr(array, "_plain"):
-            array = array.view(_watched_class(type(array)))
+            plain: Any = type(array)
+            array = array.view(_watched_class(plain))
             vars(holder)[attribute] = array
         array._block, array._origin = block, origin
         self.holders.append((weakref.ref(holder), attribute))
