@@ -23,11 +23,11 @@ constexpr Ns kLargestTimeNs = Ns{1} << 58;
 
 class RowDecoder {
  public:
-  explicit RowDecoder(const Statement& statement) : statement_(statement) {}
+  RowDecoder(const Statement& statement, uint64_t unread) : statement_(statement), unread_(unread) {}
 
   template <class... Fields>
   void operator()(Fields&... fields) {
-    (read(fields), ...);
+    ((skips() ? clear(fields) : read(fields)), ...);
   }
   void anchor(Ns& time_ns) { time_ns = anchor_ns_ = read_time(); }
   template <class... Times>
@@ -36,7 +36,19 @@ class RowDecoder {
   }
 
  private:
+  bool skips() {
+    const bool unread = (unread_ & 1) != 0;
+    unread_ >>= 1;
+    return unread;
+  }
+  static void clear(int64_t& field) { field = kUnknown; }
+  template <class Field>
+  static void clear(Field& field) {
+    field = {};
+  }
+
   Ns read_time() {
+    if (skips()) return kUnknown;
     const Ns time_ns = statement_.integer(column_++);
     if (known(time_ns) && std::abs(time_ns) > kLargestTimeNs) fail_value();
     return time_ns;
@@ -63,13 +75,14 @@ class RowDecoder {
   }
 
   const Statement& statement_;
+  uint64_t unread_;
   int column_ = 0;
   Ns anchor_ns_ = kUnknown;
 };
 
 template <class Row>
-void decode(const Statement& statement, Row& row) {
-  RowDecoder decoder(statement);
+void decode(const Statement& statement, Row& row, uint64_t unread = 0) {
+  RowDecoder decoder(statement, unread);
   Layout<Row>::visit(decoder, row);
 }
 
@@ -118,6 +131,24 @@ Database open_for_reading(const std::string& path) {
   return {path, Database::Mode::read, path};
 }
 
+// What to select, and a bit for each column that it leaves out.
+std::pair<std::string, uint64_t> column_list(const Database& database, const char* table,
+                                             const std::vector<std::string_view>& unread) {
+  if (unread.empty()) return {"*", 0};
+  std::pair<std::string, uint64_t> result;
+  uint64_t bit = 1;
+  for (Statement column(
+           database, fmt::format(R"(select name, printf('"%w"', name) from pragma_table_info('{}'))", table));
+       column.step(); bit <<= 1) {
+    if (std::find(unread.begin(), unread.end(), column.text(0)) != unread.end()) {
+      result.second |= bit;
+    } else {
+      result.first += fmt::format("{}{}", result.first.empty() ? "" : ", ", column.text(1));
+    }
+  }
+  return result;
+}
+
 template <class Row>
 constexpr bool kIsOperation = std::is_base_of_v<Operation, Row>;
 template <class Row>
@@ -149,7 +180,7 @@ bool in_windows(const Selection& selection, const Row& row) {
 template <class Row>
 const Row* Cursor<Row>::next() {
   while (!finished_ && statement_.step()) {
-    decode(statement_, row_);
+    decode(statement_, row_, unread_);
     if constexpr (kIsOperation<Row>) {
       if (known(row_.end_ns) && row_.end_ns < row_.start_ns) fail_value();
     }
@@ -170,8 +201,10 @@ Ns TraceReader::duration_ns() const {
 }
 
 template <class Row>
-Cursor<Row> TraceReader::rows(const Selection& selection, Order order) const {
-  std::string sql = fmt::format("select * from {} where 1", Layout<Row>::kTable);
+Cursor<Row> TraceReader::rows(const Selection& selection, Order order, const Narrowing& narrowing) const {
+  const auto [list, unread] = column_list(database_, Layout<Row>::kTable, narrowing.unread);
+  std::string sql = fmt::format("select {} from {} where ({})", list, Layout<Row>::kTable,
+                                narrowing.condition.empty() ? "1" : narrowing.condition);
   if (kHasDevice<Row> && selection.device != DeviceId::none) {
     sql += fmt::format(" and device = {}", number(selection.device));
   }
@@ -183,7 +216,7 @@ Cursor<Row> TraceReader::rows(const Selection& selection, Order order) const {
   const char* start = kHasSpan<Row> ? "at_ns, " : std::is_same_v<Row, Buffer> ? "alloc_ns, " : "";
   if (kIsOperation<Row> && order == Order::by_sim_start) start = "sim_start_ns, ";
   sql += fmt::format(" order by {}{}", order == Order::stored ? "" : start, kKey<Row>);
-  return {Statement(database_, sql), selection};
+  return {Statement(database_, sql), selection, unread};
 }
 
 template <class Row>
@@ -198,10 +231,10 @@ int64_t TraceReader::count() const {
   return database_.scalar(fmt::format("select count(*) from {}", Layout<Row>::kTable));
 }
 
-#define XFERPROF_READABLE(Row)                                                   \
-  template class Cursor<Row>;                                                    \
-  template Cursor<Row> TraceReader::rows<Row>(const Selection&, Order) const;    \
-  template Cursor<Row> TraceReader::rows_between<Row>(uint32_t, uint32_t) const; \
+#define XFERPROF_READABLE(Row)                                                                  \
+  template class Cursor<Row>;                                                                   \
+  template Cursor<Row> TraceReader::rows<Row>(const Selection&, Order, const Narrowing&) const; \
+  template Cursor<Row> TraceReader::rows_between<Row>(uint32_t, uint32_t) const;                \
   template int64_t TraceReader::count<Row>() const
 XFERPROF_READABLE(Transfer);
 XFERPROF_READABLE(Run);

@@ -14,6 +14,12 @@ namespace xferprof {
 // `by_sim_start` is for transfers and runs.
 enum class Order { stored, by_start, by_sim_start };
 
+// Less of a table, for a pass over millions of rows: fetching columns is most of what reading costs.
+struct Narrowing {
+  std::vector<std::string_view> unread;  // columns of tables.sql; their fields come back as if NULL or 0
+  std::string condition;                 // SQL that the rows must also meet
+};
+
 // The rows of one table, one at a time. Row is any struct of rows.h.
 template <class Row>
 class Cursor {
@@ -23,11 +29,12 @@ class Cursor {
 
  private:
   friend class TraceReader;
-  Cursor(Statement statement, Selection selection)
-      : statement_(std::move(statement)), selection_(std::move(selection)) {}
+  Cursor(Statement statement, Selection selection, uint64_t unread = 0)
+      : statement_(std::move(statement)), selection_(std::move(selection)), unread_(unread) {}
 
   Statement statement_;
   Selection selection_;
+  uint64_t unread_;  // a bit for each column
   Row row_;
   bool finished_ = false;
 };
@@ -46,7 +53,8 @@ class TraceReader {
   // The rows that touch the selection, unclipped. A device selects operations, buffers and idle gaps; windows
   // select rows that have times. Order::by_start sorts on disk, in constant memory.
   template <class Row>
-  Cursor<Row> rows(const Selection& selection = {}, Order order = Order::stored) const;
+  Cursor<Row> rows(const Selection& selection = {}, Order order = Order::stored,
+                   const Narrowing& narrowing = {}) const;
 
   // The rows whose stored order's key lies in [first, last]; found by index.
   template <class Row>

@@ -63,10 +63,14 @@ class ActivityReader {
   }
 
   Activity read() {
-    trace_.for_each<Transfer>(selection_, Order::stored, [&](const Transfer& row) { add(row); });
-    trace_.for_each<Run>(selection_, Order::stored, [&](const Run& row) { add(row); });
+    add_all<Transfer>(
+        {{"thread", "queue", "submit_dt", "sim_start_ns", "sim_end_ns", "sim_error_ns", "api", "start_timing",
+          "implicit", "buffer", "src_device", "src_buffer", "src_bank", "offset_bytes", "hash"}});
+    add_all<Run>({{"thread", "queue", "submit_dt", "sim_error_ns", "api", "start_timing", "cu_source",
+                   "allowed_cus"}});
     settle_unseen_runs();
-    trace_.for_each<Call>(selection_, Order::stored, [&](const Call& row) { add(row); });
+    add_all<Call>({{"thread", "site", "buffer", "detail", "result", "bytes"},
+                   "end_dt is null or function not in (" + asking_functions() + ")"});
     trace_.for_each<Buffer>(selection_, Order::stored, [&](const Buffer& row) {
       const bool unobserved = row.memory_kind == MemoryKind::p2p || row.memory_kind == MemoryKind::host_only;
       if (unobserved && row.device != DeviceId::none)
@@ -89,6 +93,22 @@ class ActivityReader {
     std::deque<Reservoir<Ns>> direction_lengths;
     bool started = false;
   };
+
+  template <class Row>
+  void add_all(const Narrowing& narrowing) {
+    Cursor<Row> cursor = trace_.rows<Row>(selection_, Order::stored, narrowing);
+    while (const Row* row = cursor.next()) add(*row);
+  }
+
+  std::string asking_functions() const {
+    std::string ids;
+    for (const Function& function : catalog_.functions) {
+      const bool asks = function.role == CallRole::transfer || function.role == CallRole::enqueue ||
+                        function.role == CallRole::start;
+      if (asks) ids += (ids.empty() ? "" : ",") + std::to_string(number(function.id));
+    }
+    return ids;
+  }
 
   size_t index_of(DeviceId id) const { return device_index_[number(catalog_.devices[id].id) - 1]; }
   size_t index_of(ProcessId id) const {

@@ -8,7 +8,7 @@ namespace xferprof {
 namespace {
 
 // Change the name whenever a field or its meaning changes: a trace without the entry is measured anew.
-constexpr const char* kMeasuresEntry = "measures 1";
+constexpr const char* kMeasuresEntry = "measures 2";
 constexpr size_t kLongestKeptList = 1 << 16;
 
 // Writes values to a stream or reads them back, so that the fields are listed once.

@@ -123,7 +123,7 @@ struct Measures {
   TimeSplit recording;
   TimeSplit span;  // from any device's first start to the last end
   std::vector<DeviceMeasures> devices;
-  std::array<CallTotal, code_count<CallRole>()> calls{};  // by role
+  std::array<CallTotal, code_count<CallRole>()> calls{};  // by role, but not those that ask for operations
   std::vector<RankUse> ranks;
   std::vector<EventId> pending;  // the first few unfinished transfers, runs and calls
 };

@@ -1,5 +1,7 @@
 #include "core/analysis/replay/graph.h"
 
+#include <fmt/core.h>
+
 #include <tuple>
 #include <unordered_map>
 
@@ -13,22 +15,28 @@ struct IdRange {
   uint32_t last = 0;
 };
 
+uint32_t as_id(int64_t value) { return static_cast<uint32_t>(std::clamp<int64_t>(value, 0, UINT32_MAX)); }
+
+// The private tables, because a stranger's trace may have redefined the views.
 IdRange selected_ids(const TraceReader& trace, const Selection& selection) {
   IdRange ids;
   if (selection.whole()) {
-    for (const char* view : {"transfers", "runs", "calls"}) {
-      const int64_t last =
-          trace.database().scalar(std::string("select id from ") + view + " order by id desc limit 1");
-      ids = {1, std::max(ids.last, static_cast<uint32_t>(std::clamp<int64_t>(last, 0, UINT32_MAX)))};
+    for (const char* table : {"_transfers", "_runs", "_calls"}) {
+      ids = {1, std::max(ids.last,
+                         as_id(trace.database().scalar(fmt::format("select max(id) from {}", table))))};
     }
     return ids;
   }
-  const auto include = [&](const Operation& row) {
-    const uint32_t call = row.call == EventId::none ? number(row.id) : number(row.call);
-    ids = {std::min({ids.first, call, number(row.id)}), std::max({ids.last, call, number(row.id)})};
-  };
-  trace.for_each<Transfer>(selection, Order::stored, include);
-  trace.for_each<Run>(selection, Order::stored, include);
+  // In SQL, since decoding every selected row would cost as much as measuring them did.
+  const Interval hull = selection.hull();
+  for (const char* table : {"_transfers", "_runs"}) {
+    Statement extremes(trace.database(),
+                       fmt::format("select min(min(id, coalesce(call, id))), max(id) from {} where at_ns < "
+                                   "{} and at_ns + end_dt > {} and {} in (0, device)",
+                                   table, hull.end_ns, hull.start_ns, number(selection.device)));
+    if (!extremes.step() || extremes.is_null(0)) continue;
+    ids = {std::min(ids.first, as_id(extremes.integer(0))), std::max(ids.last, as_id(extremes.integer(1)))};
+  }
   return ids;
 }
 
