@@ -1,0 +1,2 @@
+add_executable(trace_cost trace_cost.cpp)
+target_link_libraries(trace_cost PRIVATE xferprof_recording)

@@ -1,0 +1,361 @@
+"""What recording costs, beside its peers: each is measured in turns with the other, and medians are printed.
+
+scripts/bench [--intercept PATH/libOpenCL.so] [--large] [--rounds N] [WORD...]
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.card import BUILD, PYTHON, XFERPROF, card_environment, execute, host, pocl, xclbin  # noqa: E402
+
+NOOP = {"XCL_EMULATION_MODE": "noop"}
+INSTANT = {"MBPS": 0, "NS_PER_ELEMENT": 0, "DISPATCH_US": 0}
+RECORD = [XFERPROF, "run", "--quiet", "--force", "-o", "t.db", "--"]
+
+
+def row(what, ours, peer, ratio, target, met):
+    print(f"| {what} | {ours} | {peer} | {ratio} | {target} | {'yes' if met else '**no**'} |", flush=True)
+
+
+def printed(command, env=None, **settings):
+    return float(execute(command, env=card_environment(env=env, **settings)).stdout.split()[-1])
+
+
+def timed(command, env=None):
+    start = time.perf_counter()
+    execute(command, env=card_environment(env=env))
+    return time.perf_counter() - start
+
+
+def in_turns(rounds, *measures):
+    return [median(values) for values in zip(*[[measure() for measure in measures] for _ in range(rounds)])]
+
+
+def xrts_profiler():
+    Path("peer.ini").write_text("[Debug]\nnative_xrt_trace=true\n")
+    return {"XRT_INI_PATH": Path("peer.ini").absolute()}
+
+
+def added_time(options, what, command, divisor, env, peer_env, peer_name, **settings):
+    bare, ours, peer = in_turns(
+        options.rounds,
+        lambda: printed(command, env, **settings),
+        lambda: printed([*RECORD, *command], env, **settings),
+        lambda: printed(command, {**env, **peer_env}, **settings),
+    )
+    ratio = (ours - bare) / (peer - bare)
+    row(
+        what,
+        f"{ours - bare:.0f} ns",
+        f"{peer_name}: {peer - bare:.0f} ns",
+        f"{ratio:.3f}",
+        f"1/{divisor}",
+        0 < peer - bare and ratio <= 1 / divisor,
+    )
+
+
+def cost_host(scenario, *options, build=""):
+    return [host(f"operation_cost{build}"), scenario, xclbin("vadd_x1"), *options]
+
+
+def xrt_calls(options):
+    """sync start"""
+    for build, label in [("", ""), ("_O0", ", host at -O0")]:
+        for what, scenario, divisor in [
+            ("Added to an XRT sync", "sync", 10),
+            ("Added to a start with its wait", "run", 3),
+        ]:
+            added_time(
+                options,
+                what + label,
+                cost_host(scenario, build=build),
+                divisor,
+                NOOP,
+                xrts_profiler(),
+                "XRT's profiler",
+            )
+    spaced = cost_host("spaced_start", "iterations=2000")
+    added_time(
+        options,
+        "Added to a start, starts 500 us apart",
+        spaced,
+        2,
+        {},
+        xrts_profiler(),
+        "XRT's profiler",
+        NS_PER_ELEMENT=100,
+    )
+
+
+def opencl(options):
+    """opencl"""
+    if not options.intercept:
+        return print("| Added to an OpenCL command | not measured: --intercept names the peer | | | 1/4 | |")
+    loader = execute(["gcc", "-print-file-name=libOpenCL.so.1"]).stdout.strip()
+    peer = {
+        "LD_PRELOAD": options.intercept,
+        "CLI_OpenCLFileName": loader,
+        "CLI_DumpDir": Path.cwd(),
+        "CLI_ChromeCallLogging": 1,
+        "CLI_ChromePerformanceTiming": 1,
+    }
+    command = [host("opencl_loops"), "command_cost", "-", "iterations=100000"]
+    added_time(
+        options, "Added to an OpenCL command", command, 4, pocl("basic"), peer, "opencl-intercept-layer"
+    )
+
+
+def pynq(options):
+    """pynq"""
+    script = f"""
+import pynq, time
+overlay, buffer = pynq.Overlay("{xclbin("vadd_x1")}"), pynq.allocate(16)
+start = time.thread_time_ns()
+for _ in range(50_000):
+    buffer.sync_to_device()
+print((time.thread_time_ns() - start) / 50_000)"""
+    command = [PYTHON, "-c", script]
+    bare, ours = in_turns(
+        options.rounds, lambda: printed(command, **INSTANT), lambda: printed([*RECORD, *command], **INSTANT)
+    )
+    row(
+        "Added to a PYNQ sync, with its line",
+        f"{ours - bare:.0f} ns",
+        f"the bare sync: {bare:.0f} ns",
+        f"{ours / bare - 1:.2f}",
+        "1/2",
+        ours <= 1.5 * bare,
+    )
+
+
+def threads(options):
+    """threads"""
+    commands = [[*RECORD, *cost_host("sync", f"threads={count}", "iterations=100000")] for count in (8, 1)]
+    many, one = in_turns(
+        options.rounds, *[lambda command=command: printed(command, NOOP) for command in commands]
+    )
+    row(
+        "CPU time of a recorded sync, 8 threads",
+        f"{many:.0f} ns",
+        f"1 thread: {one:.0f} ns",
+        f"{many / one:.2f}",
+        "1.5",
+        many <= 1.5 * one,
+    )
+
+
+def pipelined(options):
+    """pipelined"""
+    command = [host("xrt_loops"), "pipelined", xclbin("vadd_x1"), "elements=22500", "iterations=300"]
+    forms = {"bare": command, "control": command, "recorded": [*RECORD, *command]}
+    ratios = {"control": [], "recorded": []}
+    for _ in range(60):
+        spans = {name: printed(forms[name], NS_PER_ELEMENT=3.5) for name in random.sample(list(forms), 3)}
+        for name, values in ratios.items():
+            values.append(spans[name] / spans["bare"] - 1)
+    ours, control = median(ratios["recorded"]), median(ratios["control"])
+    row(
+        "A pipelined host with 100 us operations",
+        f"{ours:+.2%}",
+        f"itself again: {control:+.2%}",
+        f"{1 + ours:.4f}",
+        "1.01",
+        ours <= 0.01,
+    )
+
+
+def watcher_share(scenario, *options, after_s, **settings):
+    """The watcher's share of a core, over half a second that begins `after_s` after its thread appears."""
+    command = [
+        "sh",
+        "-c",
+        'echo $$; exec "$@"',
+        "sh",
+        host("xrt_loops"),
+        scenario,
+        xclbin("vadd_x1"),
+        "elements=1000",
+        *options,
+    ]
+    with subprocess.Popen(
+        [str(word) for word in [*RECORD, *command]], env=card_environment(**settings), stdout=subprocess.PIPE
+    ) as recorder:
+        tasks = Path(f"/proc/{int(recorder.stdout.readline())}/task")
+        while not (
+            found := [
+                task for task in tasks.iterdir() if (task / "comm").read_text().startswith("xferprof-watch")
+            ]
+        ):
+            time.sleep(0.005)
+        time.sleep(after_s)
+        samples = [(int((found[0] / "schedstat").read_text().split()[0]), time.monotonic_ns())]
+        time.sleep(0.5)
+        samples.append((int((found[0] / "schedstat").read_text().split()[0]), time.monotonic_ns()))
+    return (samples[1][0] - samples[0][0]) / (samples[1][1] - samples[0][1])
+
+
+def watcher(options):
+    """watcher"""
+    idle, repeating, many, few = in_turns(
+        3,
+        lambda: watcher_share(
+            "queued", "wait=3", "iterations=2", "late_us=900000", after_s=0.02, NS_PER_ELEMENT=1000
+        ),
+        lambda: watcher_share("late", "iterations=100", "late_us=10300", after_s=0.2, NS_PER_ELEMENT=10000),
+        lambda: watcher_share(
+            "queued",
+            "wait=3",
+            "iterations=10000",
+            "late_us=1200000",
+            after_s=0.3,
+            NS_PER_ELEMENT=10000,
+            MBPS=0,
+        ),
+        lambda: watcher_share(
+            "queued", "wait=3", "iterations=100", "late_us=1200000", after_s=0.3, NS_PER_ELEMENT=10000, MBPS=0
+        ),
+    )
+    row("The watcher, idle", f"{idle:.2%}", "one core", "", "0", idle == 0)
+    row(
+        "The watcher, runs of 10 ms waited for late",
+        f"{repeating:.2%}",
+        "one core",
+        "",
+        "3%",
+        repeating < 0.03,
+    )
+    row(
+        "The watcher, 10,000 such runs in flight",
+        f"{many:.2%}",
+        f"100 in flight: {few:.2%}",
+        f"{many / few:.2f}",
+        "no slower",
+        many <= 1.2 * few,
+    )
+
+
+def launch(options):
+    """launch"""
+    command = cost_host("syncs_and_runs", "iterations=40000")
+    ours, peer = in_turns(
+        3, lambda: timed([*RECORD, *command], NOOP), lambda: timed(command, {**NOOP, **xrts_profiler()})
+    )
+    row(
+        "Launch to finished trace, 40,000 syncs and runs",
+        f"{ours:.2f} s",
+        f"XRT's profiler: {peer:.2f} s",
+        f"{ours / peer:.3f}",
+        "1/10",
+        ours <= peer / 10,
+    )
+
+
+def size(options):
+    """size"""
+    sizes = []
+    for runs in (0, 1):
+        printed([*RECORD, *cost_host("syncs_and_runs", "iterations=200000", f"runs={runs}")], NOOP)
+        sizes.append(os.path.getsize("t.db") / 200_000)
+    row("Trace size, a transfer with its call", f"{sizes[0]:.0f} B", "", "", "150 B", sizes[0] <= 150)
+    row(
+        "Trace size, a run with its calls, arguments and idle gaps",
+        f"{sizes[1] - sizes[0]:.0f} B",
+        "",
+        "",
+        "300 B",
+        sizes[1] - sizes[0] <= 300,
+    )
+
+
+def peak_and_time(command):
+    start = time.perf_counter()
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return usage.ru_maxrss * 1024, time.perf_counter() - start
+
+
+def scale(options):
+    """scale memory rows finalising report"""
+    for millions in (1, 10) if options.large else (1,):
+        command = cost_host("syncs_and_runs", f"iterations={millions * 500_000}")
+        shutil.rmtree("t.db.journal", ignore_errors=True)
+        # The recorder is killed, which leaves the journal.
+        recorded = execute(
+            [*RECORD, "sh", "-c", '"$@"; kill -KILL $PPID', "sh", *command],
+            None,
+            env=card_environment(env=NOOP),
+        )
+        more = (float(recorded.stdout) - printed(command, NOOP)) * 1024 / 1e6
+        at = f"{millions} million operations"
+        row(f"Host memory, {at}", f"{more:+.1f} MB", "itself, unprofiled", "", "32 MB", more <= 32)
+        cost = json.loads(execute([BUILD / "tests/benchmarks/trace_cost", "t.db.journal", "t.db"]).stdout)
+        shutil.rmtree("t.db.journal")
+        rows, peak = cost["rows"], cost["peak_kib"] * 1024
+        row(
+            f"Journal to rows, {at}",
+            f"{rows:.2f} s, {peak / 1e6:.0f} MB",
+            f"plain inserts: {cost['inserts']:.2f} s",
+            f"{rows / cost['inserts']:.2f}",
+            "2; 1 GB",
+            rows <= 2 * cost["inserts"] and peak < 1e9,
+        )
+        row(
+            f"Finalising, {at}",
+            f"{cost['finalising']:.2f} s",
+            "the row above",
+            f"{cost['finalising'] / rows:.2f}",
+            "1",
+            cost["finalising"] <= rows,
+        )
+        peak, seconds = peak_and_time([XFERPROF, "report", "t.db"])
+        row(
+            f"`report`, {at}",
+            f"{seconds:.2f} s, {peak / 1e6:.0f} MB",
+            f"one scan: {cost['scan']:.2f} s",
+            f"{seconds / cost['scan']:.2f}",
+            "5; 1 GB",
+            seconds <= 5 * cost["scan"] and peak < 1e9,
+        )
+        seconds = timed(["sqlite3", "t.db", "select * from overlap"])
+        row(
+            f"`select * from overlap` in sqlite3, {at}",
+            f"{seconds * 1000:.0f} ms",
+            "",
+            "",
+            "at once",
+            seconds < 0.1,
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--intercept", type=os.path.abspath, help="Intel's opencl-intercept-layer, built elsewhere"
+    )
+    parser.add_argument(
+        "--large", action="store_true", help="also 10 million operations (minutes, and 5 GB of disk)"
+    )
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("words", nargs="*", help="only the rows about these")
+    options = parser.parse_args()
+    print("| What | xferprof | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        os.chdir(folder)
+        for benchmark in (xrt_calls, opencl, pynq, threads, pipelined, watcher, launch, size, scale):
+            if not options.words or set(options.words) & set(benchmark.__doc__.split()):
+                benchmark(options)
+
+
+if __name__ == "__main__":
+    main()
