@@ -60,6 +60,20 @@ void sync_bo(const Object* bo, int direction, size_t bytes, size_t offset_bytes)
 }
 XFERPROF_HOOK(sync_bo, "_ZN3xrt2bo4syncE18xclBOSyncDirection" XRT_SIZE XRT_SIZE);
 
+// It is inline, but 2.25 also exports a copy, whose own call of the one above reaches no hook. A library that
+// was built without optimisation may be bound to that copy.
+void sync_whole_bo(const Object* bo, int direction) {
+  static Function function("xrt::bo::sync", Api::xrt, Role::transfer);
+  static Import<size_t(const Object*)> size("_ZNK3xrt2bo4sizeEv");
+  const Scope scope(Api::xrt);
+  BufferInfo* buffer = buffer_if_recording(scope, bo);
+  const size_t bytes = buffer != nullptr && size.get() != nullptr ? size.get()(bo) : 0;
+  SyncCall call(scope, function, buffer, direction, bytes, 0);
+  real<sync_whole_bo>()(bo, direction);
+  call.returned();
+}
+XFERPROF_HOOK(sync_whole_bo, "_ZN3xrt2bo4syncE18xclBOSyncDirection");
+
 void copy_bo(const Object* to, const Object* from, size_t bytes, size_t from_offset_bytes,
              size_t to_offset_bytes) {
   static Function function("xrt::bo::copy", Api::xrt, Role::transfer);

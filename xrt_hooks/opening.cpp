@@ -20,13 +20,13 @@ std::string link_target(const std::string& path) {
 
 // As "7 renderD128".
 std::vector<std::string> open_render_nodes() {
-  constexpr std::string_view kPrefix = "/dev/dri/renderD";
+  constexpr std::string_view kNode = "/dev/dri/renderD";
   std::vector<std::string> nodes;
   if (access("/dev/dri", F_OK) != 0) return nodes;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc/self/fd"), closedir);
   while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
     const std::string target = link_target(std::string("/proc/self/fd/") + entry->d_name);
-    if (target.rfind(kPrefix, 0) == 0)
+    if (target.find(kNode) != std::string::npos)
       nodes.push_back(entry->d_name + (" " + target.substr(target.rfind('/') + 1)));
   }
   return nodes;

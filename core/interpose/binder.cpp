@@ -43,19 +43,29 @@ bool claim(const Hook& hook, void* address) {
          (hook.real->compare_exchange_strong(known, address) || known == address);
 }
 
+bool is_in_xrt(const void* address) {
+  bool found = false;
+  for_each_object(
+      [&](const ElfObject& object) { return found = object.contains(address) && object.is_xrt(); });
+  return found;
+}
+
 void bind_object(const ElfObject& object) {
   if (object.contains(__start_xferprof_hooks) || object.is_named({"libxdp_"})) return;
   const bool in_xrt = object.is_xrt();
   const bool bridge = object.is_named({"_ctypes.", "_cffi_backend.", "pyxrt.", "_cl.", "MPI."});
-  object.for_each_import([&](const char* symbol, void** slot) {
+  const auto bind = [&](const char* symbol, void** slot) {
     const Hook* hook = hook_for(symbol);
     if (hook == nullptr || (in_xrt && hook->callers == Callers::outside_xrt)) return;
     if (!bridge && hook->callers == Callers::python_bridges) return;
     void* target = __atomic_load_n(slot, __ATOMIC_RELAXED);
     // A slot that is bound lazily still points into its own object's stubs.
     if (object.contains(target)) target = find_symbol(symbol);
+    // An inline function calls hooked ones, unless it is XRT's copy that runs.
+    if (object.find_function(symbol) != nullptr && !is_in_xrt(target)) return;
     if (claim(*hook, target)) object.store(slot, hook->replacement);
-  });
+  };
+  object.for_each_import(bind, !in_xrt);
 }
 
 void forget_unloaded_functions() {

@@ -142,7 +142,8 @@ void* ElfObject::find_function(const char* symbol) const {
   return nullptr;
 }
 
-void ElfObject::for_each_import(const std::function<void(const char*, void**)>& visit) const {
+void ElfObject::for_each_import(const std::function<void(const char*, void**)>& visit,
+                                bool with_inline) const {
   if (symbols_ == nullptr || strings_ == nullptr) return;
   for (const Relocations& table : relocations_) {
     const size_t step = table.with_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
@@ -152,7 +153,9 @@ void ElfObject::for_each_import(const std::function<void(const char*, void**)>& 
       if (type != kJumpSlot && type != kGlobalData && type != kAbsolute) continue;
       const ElfW(Sym)& symbol = symbols_[relocation.r_info >> kSymbolShift];
       auto** slot = reinterpret_cast<void**>(info_.dlpi_addr + relocation.r_offset);
-      if (symbol.st_shndx == SHN_UNDEF && reinterpret_cast<uintptr_t>(slot) % alignof(void*) == 0)
+      const bool is_inline = with_inline && type == kJumpSlot && ELF64_ST_BIND(symbol.st_info) == STB_WEAK;
+      if ((symbol.st_shndx == SHN_UNDEF || is_inline) &&
+          reinterpret_cast<uintptr_t>(slot) % alignof(void*) == 0)
         visit(strings_ + symbol.st_name, slot);
     }
   }

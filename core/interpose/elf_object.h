@@ -24,7 +24,9 @@ class ElfObject {
 
   // The default version of a function that it defines; null if there is none.
   void* find_function(const char* symbol) const;
-  void for_each_import(const std::function<void(const char* symbol, void** slot)>& visit) const;
+  // `with_inline` adds the calls of its own inline functions, for which another object's copy may stand in.
+  void for_each_import(const std::function<void(const char* symbol, void** slot)>& visit,
+                       bool with_inline = false) const;
   // Stores into one of its slots, also a read-only one.
   void store(void** slot, void* value) const;
 
