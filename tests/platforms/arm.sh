@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-scripts/setup arm
+scripts/setup arm qemu
 scripts/unpack-debs build/arm/arm64 arm64 bookworm libxrt1 libxrt-dev ocl-icd-opencl-dev uuid-dev
 scripts/unpack-debs build/arm/armhf armhf bookworm ocl-icd-opencl-dev pocl-opencl-icd libuuid1
 

@@ -1,88 +1,32 @@
 """The capture library on aarch64 and armv7, under qemu-user. `scripts/test --arm` builds and runs this."""
 
-import uuid
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support.card import BUILD, ROOT, Trace, Truth, card_environment, execute, profile, xclbin, xferprof
+from support.card import BUILD, Trace, Truth, card_environment, execute, profile, xclbin, xferprof
+from support.machines import CAPTURE_LIBRARY, Machine, assert_matches, uuid_of
 from support.symbols import function_names, symbols, xrt_names_in
 
-XRT_HEADERS = BUILD / "arm/arm64/usr/include"
+
+def arm_machine(debian, triplet, qemu):
+    built = BUILD / "arm" / triplet
+    headers = [BUILD / "arm/arm64/usr/include/xrt", BUILD / "arm/include"]
+    return Machine(BUILD / "arm" / debian, triplet, qemu, built, built / CAPTURE_LIBRARY, headers)
 
 
-class Machine:
-    def __init__(self, debian, triplet, qemu):
-        self.root, self.triplet, self.qemu = BUILD / "arm" / debian, triplet, qemu
-        self.built = BUILD / "arm" / triplet
-        self.libraries = self.root / "usr/lib" / triplet
-        self.capture = self.built / "lib/xferprof/libxferprof_capture.so"
-
-    def compile(self, source, name, *flags):
-        output, source = self.built / name, ROOT / source
-        inputs = [source, *source.parent.glob("*.h")]
-        if not output.exists() or output.stat().st_mtime < max(path.stat().st_mtime for path in inputs):
-            headers = [
-                f"-I{ROOT}",
-                f"-I{ROOT}/core/capture/include",
-                f"-isystem{XRT_HEADERS}/xrt",
-                f"-isystem{BUILD}/arm/include",
-            ]
-            execute(
-                [
-                    f"{self.triplet}-g++",
-                    "-std=c++17",
-                    "-g",
-                    "-O1",
-                    "-w",
-                    "-Wno-psabi",
-                    "-pthread",
-                    *headers,
-                    source,
-                    "-o",
-                    output,
-                    "-Wl,--allow-shlib-undefined",
-                    *flags,
-                ]
-            )
-        return output
-
-    def command(self, program, *arguments, preload=(), capture=True, **variables):
-        """qemu is a program of this machine, so it must not get the variables that are meant for the guest."""
-        variables["LD_PRELOAD"] = ":".join(map(str, [*preload, *[self.capture] * capture]))
-        settings = [word for name, value in variables.items() for word in ("-E", f"{name}={value}")]
-        return [
-            "env",
-            "-u",
-            "LD_PRELOAD",
-            "-u",
-            "OPENCL_LAYERS",
-            self.qemu,
-            "-L",
-            self.root,
-            *settings,
-            program,
-            *arguments,
-        ]
-
-
-AARCH64 = Machine("arm64", "aarch64-linux-gnu", "qemu-aarch64")
-ARMV7 = Machine("armhf", "arm-linux-gnueabihf", "qemu-arm")
+AARCH64 = arm_machine("arm64", "aarch64-linux-gnu", "qemu-aarch64")
+ARMV7 = arm_machine("armhf", "arm-linux-gnueabihf", "qemu-arm")
 
 
 def on_zynq_ultrascale(program, *arguments, **variables):
     """Debian's real XRT with its shim for boards, on a stand-in for the kernel's driver."""
     (AARCH64.root / "dev/dri/by-path").mkdir(parents=True, exist_ok=True)
-    (AARCH64.root / "dev/dri/renderD128").write_bytes(b"")
-    sysfs = AARCH64.root / "sys/class/drm/renderD128/device"
-    sysfs.mkdir(parents=True, exist_ok=True)
-    (sysfs / "kds_custat_raw").write_text("0,0,vadd:vadd_1,0x1800000,0x4,0\n")
-    (sysfs / "xclbinid").write_text(f"0 {uuid.UUID(bytes=xclbin('zynq').read_bytes()[416:432])}\n")
+    driver = AARCH64.plug_in_card("sys/class/drm/renderD128/device", {"xclbinid": f"0 {uuid_of('zynq')}"})
     prefix = AARCH64.built / "xrt"
     if not prefix.exists():
         prefix.mkdir()
         (prefix / "lib").symlink_to(AARCH64.libraries)
-    driver = AARCH64.compile("tests/platforms/zocl_driver.cpp", "libzocl_driver.so", "-shared", "-fPIC")
     return AARCH64.command(program, *arguments, preload=[driver], XILINX_XRT=prefix, **variables)
 
 
@@ -109,20 +53,6 @@ def xrt_example(machine, name, *flags):
     if machine is ARMV7:
         return ARMV7.command(program, xclbin("zynq"), LD_LIBRARY_PATH=ARMV7.built)
     return on_zynq_ultrascale(program, xclbin("zynq"))
-
-
-def assert_matches(trace, truth):
-    assert truth.of("run")
-    moved = trace.rows("select direction, bytes from transfers where status = 'ok' and kind = 'cache'")
-    assert Counter(map(tuple, moved)) == Counter(
-        (entry.what, entry.bytes) for entry in truth.of("h2d", "d2h")
-    )
-    runs = trace.rows("select * from runs order by id")
-    assert [(run.cu, run.status) for run in runs] == [("vadd_1", "ok")] * len(truth.of("run"))
-    for run, true in zip(runs, truth.of("run")):
-        assert run.submit_ns + trace.zero_ns() <= true.start_ns
-        assert run.end_ns + run.end_error_ns + trace.zero_ns() >= true.end_ns
-    assert trace.value("select count(*) from run_args") == 3 * len(runs)
 
 
 machines = pytest.mark.parametrize("machine", [AARCH64, ARMV7], ids=["aarch64", "armv7"])
