@@ -86,18 +86,18 @@ export class DensePainter {
   /** @param {number} y @param {number} height @param {number} solid @param {number} faint above the bar */
   bars(y, height, solid, faint) {
     const { cover, stacked, pixels } = this;
-    const { width } = this.image;
+    const { width, height: rows } = this.image;
     const bottom = y + height;
     this.used = true;
     for (let x = 0; x < width; x++) {
       if (cover[x] === 0) continue;
       const first = stacked[x] === 0;
       // A tick that stands alone must not be overlooked.
-      const above = cover[x - 1] > 0 || cover[x + 1] > 0 ? faint : solid;
+      const above = (x > 0 && cover[x - 1] > 0) || (x + 1 < width && cover[x + 1] > 0) ? faint : solid;
       const low = bottom - Math.round(Math.min(1, stacked[x]) * height);
       const high = bottom - Math.round(Math.min(1, (stacked[x] += cover[x])) * height);
       const top = Math.max(0, first && faint ? y : high);
-      for (let row = Math.min(low, this.image.height) - 1; row >= top; row--) {
+      for (let row = Math.min(low, rows) - 1; row >= top; row--) {
         pixels[row * width + x] = row >= high ? solid : above;
       }
     }
