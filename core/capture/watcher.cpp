@@ -209,10 +209,12 @@ bool is_in_flight(Watch& watch) {
 }
 
 Op arm(Watch& watch, DeviceInfo* device, const CuMask& mask, int64_t submit_ns, const uint32_t* word) {
-  Access access;
-  // The runtime took a new start, so the last run has ended, though its word no longer says so.
-  if (watch.state != Watch::State::idle) access.self.lanes.settle(watch, submit_ns, false, access.released);
-  if (watch.lane == nullptr || watch.lane->device != device || watch.lane->mask != mask) {
+  const bool same_lane = watch.lane != nullptr && watch.lane->device == device && watch.lane->mask == mask;
+  // Nobody else looks at a watch that is idle, so the common case needs no lock.
+  if (watch.state.load(std::memory_order_acquire) != Watch::State::idle || !same_lane) {
+    Access access;
+    // The runtime took a new start, so the last run has ended, though its word no longer says so.
+    if (watch.state != Watch::State::idle) access.self.lanes.settle(watch, submit_ns, false, access.released);
     watch.op = Op::none;
     if (!guarded([&] { watch.lane = &access.self.lanes.lane_for(device, mask); })) return Op::none;
   }
@@ -220,7 +222,7 @@ Op arm(Watch& watch, DeviceInfo* device, const CuMask& mask, int64_t submit_ns, 
   watch.op.store(op, std::memory_order_relaxed);
   watch.word = word;
   watch.generation = generation();
-  watch.acknowledged = false;
+  watch.acknowledged.store(false, std::memory_order_relaxed);
   watch.submit_ns = watch.last_busy_ns = submit_ns;
   watch.state.store(Watch::State::armed, std::memory_order_release);
   return op;

@@ -81,6 +81,7 @@ void implicit() {
   REQUIRE(sums[5] == 8);
   OK(clEnqueueUnmapMemObject(cl.queue, buffers[2], sums, 0, nullptr, nullptr));
   OK(clFinish(cl.queue));
+  OK(clReleaseKernel(cl.kernel));  // on XRT it holds its arguments
   for (cl_mem buffer : buffers) OK(clReleaseMemObject(buffer));
 }
 
