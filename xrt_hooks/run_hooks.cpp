@@ -78,9 +78,12 @@ Function start_function("xrt::run::start", Api::xrt, Role::start);
 
 void start_run(const Object* run) {
   const Scope scope(Api::xrt);
-  Object keep = *run;  // a callback may destroy the caller's
+  RunInfo* info = run_of(*run);
+  const Object copy =
+      info != nullptr && info->has_callback ? *run : nullptr;  // a callback may destroy the caller's
+  const Object& keep = copy != nullptr ? copy : *run;
   Call call(scope, start_function);
-  Starting starting(scope, run_of(keep), keep, call.time_ns());
+  Starting starting(scope, info, keep, call.time_ns());
   real<start_run>()(run);
   call.returned();
   starting.started(keep, call.time_ns());
@@ -132,6 +135,7 @@ void add_run_callback(const Object* run, int state, RunCallback callback, void* 
     const Scope scope(Api::xrt);
     is_programs = !scope.caller().is_opencl_on_xrt;
   }
+  if (RunInfo* info = run_of(*run)) info->has_callback = true;
   if (callback)
     guarded([&] {
       callback = RunCallback(

@@ -168,11 +168,11 @@ void Starting::record() {
   if (op_ != Op::none) write_packet_run(writer, info.arguments, run, info.packet);
 }
 
-void Starting::started(Object keep, int64_t now_ns) {
+void Starting::started(const Object& keep, int64_t now_ns) {
   if (info_ != nullptr && op_ == Op::none) record();
   if (info_ == nullptr || op_ == Op::none) return;
   DeviceInfo* device = info_->watch.lane->device;
-  watcher::started(info_->watch, std::exchange(op_, Op::none), std::move(keep), now_ns);
+  watcher::started(info_->watch, std::exchange(op_, Op::none), keep, now_ns);
   sample_simulator_clock(device);
 }
 

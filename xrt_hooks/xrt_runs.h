@@ -25,6 +25,7 @@ struct RunInfo {
   uint32_t* packet = nullptr;
   Op command = Op::none;  // OpenCL's
   bool has_mailbox = false;
+  bool has_callback = false;
   bool ever_started = false;
 
   template <class Release>
@@ -55,7 +56,7 @@ class Starting {
   Starting(const Starting&) = delete;
   Starting& operator=(const Starting&) = delete;
   ~Starting();
-  void started(Object keep, int64_t now_ns);
+  void started(const Object& keep, int64_t now_ns);
 
  private:
   void record();

@@ -22,7 +22,7 @@ struct Watch {
   std::atomic<State> state{State::idle};
   std::atomic<Op> op{Op::none};
   uint32_t generation = 0;
-  bool acknowledged = true;  // a wait or a poll has seen `op` finished
+  std::atomic<bool> acknowledged{true};  // a wait or a poll has seen `op` finished
   int waiters = 0;
   int64_t submit_ns = 0;
   int64_t last_busy_ns = 0;

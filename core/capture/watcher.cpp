@@ -178,10 +178,10 @@ class Access {
 };
 
 Op acknowledge(Watch& watch) {
-  const bool news =
-      watch.state == Watch::State::idle && !watch.acknowledged && watch.generation == generation();
-  if (news) watch.acknowledged = true;
-  return news ? watch.op.load() : Op::none;
+  if (watch.state.load(std::memory_order_acquire) != Watch::State::idle || watch.acknowledged)
+    return Op::none;
+  watch.acknowledged.store(true, std::memory_order_relaxed);
+  return watch.generation == generation() ? watch.op.load() : Op::none;
 }
 
 template <class Predicate>
@@ -228,14 +228,14 @@ Op arm(Watch& watch, DeviceInfo* device, const CuMask& mask, int64_t submit_ns, 
   return op;
 }
 
-void started(Watch& watch, Op op, std::shared_ptr<void> keep, int64_t now_ns) {
+void started(Watch& watch, Op op, const std::shared_ptr<void>& keep, int64_t now_ns) {
   Access access;
   Watcher& self = access.self;
   if (watch.op != op || watch.state != Watch::State::armed) return;  // its callback came first
   if (watch.has_ended()) return self.lanes.settle(watch, journal::now_ns(), false, access.released);
   watch.last_busy_ns = std::max(watch.last_busy_ns, now_ns);
   if (self.exiting) return;
-  self.lanes.list(watch, std::move(keep));
+  self.lanes.list(watch, keep);
   if (now_ns - std::exchange(self.last_start_ns, now_ns) < kLingerNs)
     self.linger_until_ns = now_ns + kLingerNs;
   self.tick_ns = watch.lane->schedule.is_attended() ? PollSchedule::kAttendedStepNs : kTickNs;
@@ -269,13 +269,12 @@ Wait::Wait(Watch* watch, int64_t now_ns) : watch_(watch) {
 Op Wait::end(int64_t now_ns) {
   Watch* watch = std::exchange(watch_, nullptr);
   if (watch == nullptr) return Op::none;
+  if (!blocked_) return watch->op == op_ ? acknowledge(*watch) : op_;
   Access access;
-  if (blocked_) --watch->waiters;
+  --watch->waiters;
   if (watch->op != op_) return op_;  // it ended, and a callback has started it again
-  if (blocked_) {
-    access.look_at(*watch, now_ns, true);
-    access.plan(*watch->lane, now_ns);
-  }
+  access.look_at(*watch, now_ns, true);
+  access.plan(*watch->lane, now_ns);
   return acknowledge(*watch);
 }
 

@@ -12,7 +12,7 @@ bool is_in_flight(Watch& watch);
 // Just before the real start: gives it a new Op. The word says nothing of that run yet.
 Op arm(Watch& watch, DeviceInfo* device, const CuMask& mask, int64_t submit_ns, const uint32_t* word);
 // Just after it. `keep` keeps the packet and the watch alive until the run ends.
-void started(Watch& watch, Op op, std::shared_ptr<void> keep, int64_t now_ns);
+void started(Watch& watch, Op op, const std::shared_ptr<void>& keep, int64_t now_ns);
 void start_failed(Watch& watch, Op op);
 
 // The host polled at `asked_ns`, or was called back; `attended` if at once. Returns the Op if this is the
