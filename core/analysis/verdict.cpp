@@ -136,6 +136,15 @@ class Judge {
                       share(span.exposed_transfer_ns + span.cache_ns));
       return;
     }
+    // Accesses before the first run lie outside the span, however long they take.
+    const CallTotal& registers = measures_.calls[static_cast<size_t>(CallRole::registers)];
+    if (2 * registers.total_ns > span_ns_ && registers.total_ns > span.compute_ns) {
+      verdict_ = {Limit::host, registers.total_ns,
+                  fmt::format("Limited by the host: {} register accesses take {}, for {} of compute.",
+                              format_count(registers.count), time_text(registers.total_ns),
+                              time_text(span.compute_ns))};
+      return;
+    }
     const Stakes s = stakes();
     const std::pair<Ns, Limit> candidates[] = {
         {s.compute_ns, Limit::compute},  {s.link_ns, Limit::link},  {s.launch_ns, Limit::launch},

@@ -41,6 +41,7 @@ class Pair:
     predicted_ns: list[int] = field(default_factory=list)
     real_ns: list[int] = field(default_factory=list)
     replay_errors: list[float] = field(default_factory=list)
+    declined: list[str] = field(default_factory=list)
 
     def launch(self, words: str, design: str) -> tuple[list[object], dict[str, str]]:
         """A later word replaces an earlier one, so `after` names only what differs."""
@@ -58,7 +59,8 @@ class Pair:
                 xferprof("whatif", trace.path, *self.options.split(), "--format", "json").stdout
             )
             if prediction["declined"]:
-                sys.exit(f"{self.api}, {self.name}: declined: {prediction['declined']}")
+                self.declined.append(prediction["declined"])
+                return
             command, settings = self.launch(f"{self.before} {self.after}", self.designs[1])
             log = Path(folder) / "after.log"
             execute(command, cwd=folder, env=card_environment(log, **settings))
@@ -165,6 +167,23 @@ PAIRS = [
         "MBPS=2000",
         ("vadd_x1", "vadd_x2"),
     ),
+    Pair("PYNQ", "compute-bound", "--pipeline 2", f"loop {SLOW}", "depth=2"),
+    Pair("PYNQ", "host-bound", "--pipeline 2", "loop host_us=4000", "depth=2"),
+    Pair(
+        "PYNQ",
+        "single pass, in slices",
+        "--chunks 8",
+        f"loop slices=1 {ONE_PASS} NS_PER_ELEMENT=15",
+        "depth=2 iterations=8 elements=262144",
+    ),
+    Pair(
+        "PYNQ",
+        "two CUs",
+        "--pipeline 3 --cus vadd=2",
+        "loop NS_PER_ELEMENT=40",
+        "depth=3 cus=2",
+        ("vadd_x2", "vadd_x2"),
+    ),
 ]
 
 
@@ -184,6 +203,11 @@ def main() -> int:
     for _ in range(arguments.runs):
         for pair in pairs:
             pair.run_once()
+    for pair in pairs:
+        if pair.declined:
+            print(f"{pair.api}, {pair.name}: declined in {len(pair.declined)} runs: {pair.declined[0]}\n")
+        if not pair.real_ns:
+            return 1
 
     print("| API | Host | Change | Before, ms | Predicted, ms | After, ms | Replay error | Error |")
     print("|---|---|---|--:|--:|--:|--:|--:|")

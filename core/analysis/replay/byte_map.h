@@ -16,10 +16,14 @@ class ByteMap {
     if (use.begin >= use.end) return;
     Pieces& pieces = roots_[use.root];
     const auto end = cut(pieces, use.end);
-    auto at = cut(pieces, use.begin);
-    for (size_t count = 0; at != end && count < kMostPieces; ++at, ++count) visit(at->second);
+    auto surplus = end;
+    size_t count = 0;
+    for (auto at = cut(pieces, use.begin); at != end; ++at) {
+      if (count++ == kMostPieces) surplus = at;
+      visit(at->second);
+    }
     // Whole-buffer uses between thousands of slices would take quadratic time: the rest becomes one piece.
-    if (at != end) pieces.erase(at, end);
+    pieces.erase(surplus, end);
   }
 
   void assign(const Use& use, const State& state) {
@@ -32,7 +36,7 @@ class ByteMap {
   }
 
  private:
-  static constexpr size_t kMostPieces = 1024;
+  static constexpr size_t kMostPieces = 256;
   using Pieces = std::map<int64_t, State>;  // each lasts up to the next
 
   static typename Pieces::iterator cut(Pieces& pieces, int64_t at_byte) {

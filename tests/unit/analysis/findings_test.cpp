@@ -104,6 +104,16 @@ TEST(Findings, CallsInTheLoop) {
   }
 }
 
+TEST(Findings, RegisterWritesBeforeTheOnlyRun) {
+  TraceBuilder host;
+  host.through(Api::pynq).call(CallRole::registers, 0, 150_ms).count = 5600;
+  host.wait(host.run(host.cu("filter"), 150_ms, 151_ms), 150_ms, 151_ms);
+  const Summary summary = summarise(host.finish());
+  EXPECT_EQ(summary.verdict.headline,
+            "Limited by the host: 5,600 register accesses take 150 ms, for 1.00 ms of compute.");
+  EXPECT_EQ(finding_of(summary, "register_traffic").saving_ns, 150_ms);
+}
+
 TEST(Findings, UploadsThatNeedNotBeMade) {
   TraceBuilder host;
   const CuId cu = host.cu("vadd");
