@@ -23,6 +23,7 @@ endforeach()
 
 target_link_libraries(xrt_c_api PRIVATE card)
 target_link_libraries(pocl_commands PRIVATE ${OPENCL_LOADER})
+target_link_libraries(gpu_pair PRIVATE ${OPENCL_LOADER})
 target_link_libraries(mpi_ranks PRIVATE MPI::MPI_C)
 target_compile_definitions(mpi_ranks PRIVATE OMPI_SKIP_MPICXX)
 

@@ -10,6 +10,7 @@ foreach(name IN LISTS entries)
     target_link_libraries(unit_${name} PRIVATE xferprof_${name} GTest::gmock GTest::gtest_main rapidcheck)
     # Optimising test bodies takes longer than running them.
     target_compile_options(unit_${name} PRIVATE -O0)
+    target_compile_definitions(unit_${name} PRIVATE XFERPROF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     add_test(NAME unit_${name} COMMAND unit_${name})
   endif()
 endforeach()
