@@ -6,12 +6,14 @@ namespace xferprof {
 namespace {
 
 // A line of the table "Data Transfer: Host to Global Memory".
-void add_summary_bytes(CsvReader& csv, VendorRun& run) {
+void read_context_totals(CsvReader& csv, VendorRun& run) {
   enum Column : size_t { kType = 1, kCount = 2, kAverageKb = 5 };
+  const Direction direction = csv.is(kType, "READ") ? Direction::d2h : Direction::h2d;
+  // It has one line each way for each card of each context.
+  run.several_cards = run.several_cards || run.summary_bytes.count(direction) > 0;
   try {
     const double average_bytes = static_cast<double>(csv.time_ns(kAverageKb)) / 1e3;  // it gives millionths
-    run.summary_bytes[csv.is(kType, "READ") ? Direction::d2h : Direction::h2d] +=
-        average_bytes * static_cast<double>(csv.integer(kCount));
+    run.summary_bytes[direction] += average_bytes * static_cast<double>(csv.integer(kCount));
   } catch (const Error&) {
     run.summary_bytes.clear();  // N/A; the totals are only a check
   }
@@ -33,7 +35,7 @@ void read_profile_summary(const Source& source, VendorRun& run) {
       if (run.device == TextId::none) run.device = catalog.intern(*names);
     }
     if (begins_with(csv[0], "context") && (csv.is(1, "READ") || csv.is(1, "WRITE")))
-      add_summary_bytes(csv, run);
+      read_context_totals(csv, run);
     // The ports through which a Zynq's logic reaches the processor's memory.
     if (csv.is(0, "MEMORY_USAGE") && (contains_text(csv[1], "|HPC0") || contains_text(csv[1], "|HP0"))) {
       run.shared_memory = true;

@@ -64,6 +64,10 @@ class VendorRowWriter {
       const TextId name = place.device == TextId::none ? run_.device : place.device;
       return devices_[{name, place.card}] = add_device(name);
     }
+    return unknown_device();
+  }
+
+  DeviceId unknown_device() {
     if (unknown_device_ == DeviceId::none) {
       unknown_device_ = add_device(catalog_.intern("unknown device"));
       run_.warn("lacking",
@@ -156,7 +160,7 @@ class VendorRowWriter {
   void write_transfer(const VendorTransfer& transfer, EventId id) {
     Transfer row;
     describe(row, transfer, id);
-    row.device = device_of({});
+    row.device = run_.several_cards ? unknown_device() : device_of({});
     if (!known(row.submit_ns)) row.submit_ns = row.start_ns;
     row.start_timing = Timing::host;
     if (known(row.end_ns)) row.end_timing = Timing::host;

@@ -68,6 +68,7 @@ struct VendorRun {
   TextId device{};  // from a summary, for traces that name none
   std::optional<DeviceMode> mode;
   bool shared_memory = false;
+  bool several_cards = false;  // by the summary; the traces show it only with a device trace of each
   bool cut = false;
   std::map<Direction, double> summary_bytes;  // of OpenCL's transfers, to six digits
 

@@ -100,6 +100,20 @@ TEST(ImportedRuns, TransfersAreNotGivenToOneOfTwoCards) {
   EXPECT_EQ(files.rows("select device_id from runs"), Lines({"1"}));
 }
 
+TEST(ImportedRuns, TheSummaryAloneMayShowASecondCard) {
+  ImportedFiles files;
+  files.file("h", opencl_trace(span(1, 110, 120, 4, "WRITE_BUFFER", "8,0x0,1,0x7f") + enqueue(3, 100, 200)));
+  const std::string together = "select count(*) from transfers join runs using (device_id)";
+  EXPECT_EQ(files.file("s", "Profile Summary\ncontext0:1,WRITE,1,1,1,0.008,1,1,\n").rows(together),
+            Lines({"1"}));
+  EXPECT_EQ(
+      files
+          .file("s",
+                "Profile Summary\ncontext0:1,WRITE,1,1,1,0.004,1,1,\ncontext1:1,WRITE,1,1,1,0.004,1,1,\n")
+          .rows(together),
+      Lines({"0"}));
+}
+
 std::string native_call(int id, int start_us, int end_us, const char* name) {
   return span(id, start_us, end_us, 1, "API_CALL", name);
 }
