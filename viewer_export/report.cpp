@@ -57,11 +57,11 @@ void write_loop(Page& page, const Summary& summary, const Loop& loop) {
   const std::string where = summary.place(loop.call).where();
   const std::string warm_up =
       loop.warm_up_iterations > 0 ? fmt::format(" after {} of warm-up", duration_text(loop.warm_up_ns)) : "";
-  const std::string outlook =
-      loop.feedback.empty()
-          ? fmt::format("A perfect pipeline takes {}, set by {}", duration_text(loop.perfect_period_ns()),
-                        stage_name(summary.catalog, loop.stages[loop.limiting_stage]))
-          : "It cannot be pipelined: " + loop.feedback;
+  std::string outlook =
+      fmt::format("A perfect pipeline takes {}, set by {}", duration_text(loop.perfect_period_ns()),
+                  stage_name(summary.catalog, loop.stages[loop.limiting_stage]));
+  if (!loop.feedback.empty()) outlook = "It cannot be pipelined: " + loop.feedback;
+  if (summary.measures.span.stream_ns > 0) outlook = "The streams' times include the core's work";
   page.item("Loop",
             fmt::format("{}{}{}, one every {}{}: {}. {}.", summary.sampled ? "a sample of " : "",
                         format_count(loop.iterations, "iteration"), where.empty() ? "" : " at " + where,

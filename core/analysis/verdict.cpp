@@ -162,7 +162,7 @@ class Judge {
                        time_text(span.exposed_transfer_ns),
                        format_percent(ratio(span.exposed_transfer_ns, span_ns_))));
     }
-    if (span.cache_ns > 0 && span.exposed_transfer_ns == 0 && !traffic_unobserved()) {
+    if (span.cache_ns > 0 && span.exposed_transfer_ns + span.stream_ns == 0 && !traffic_unobserved()) {
       note(fmt::format("Host and kernels share memory: syncs only clean caches, and take {} ({}).",
                        time_text(span.cache_ns), format_percent(ratio(span.cache_ns, span_ns_))));
     }

@@ -81,6 +81,10 @@ class DeviceSweep {
     } else if (busy.doing() != Doing::unseen_run) {
       banks_[lane.row].add(busy.start_ns, busy.end_ns);
       directions_[lane.direction].add(busy.start_ns, busy.end_ns);
+      const Direction direction = measures_.banks[lane.row].direction;
+      if (direction != Direction::d2d)
+        draw({busy.start_ns, busy.end_ns},
+             direction == Direction::h2d ? measures_.sketch.upload : measures_.sketch.download);
       if (busy.doing() > Doing::download) return;
     }
     advance_bounds(busy.start_ns);
@@ -165,7 +169,7 @@ class DeviceSweep {
     sweep_.advance(to_ns, [&](Interval whole, unsigned mask) {
       for_selected(selection_, measures_.span, whole, [&](Interval time) {
         count(time.length_ns(), mask);
-        draw(time, mask);
+        if ((mask & mask_of(Doing::run)) != 0) draw(time, measures_.sketch.compute);
         gaps_.add({time, mask, holders_, next});
       });
     });
@@ -185,27 +189,17 @@ class DeviceSweep {
     if ((mask & mask_of(Doing::copy)) != 0) measures_.copy_ns += length_ns;
   }
 
-  void draw(Interval time, unsigned mask) {
-    Sketch& sketch = measures_.sketch;
-    if (time.end_ns <= sketch.window.start_ns || time.start_ns >= sketch.window.end_ns) return;
-    bool up = (mask & mask_of(Doing::upload)) != 0;
-    bool down = (mask & mask_of(Doing::download)) != 0;
-    for (const Doing doing : {Doing::cache, Doing::stream}) {
-      if ((mask & mask_of(doing)) == 0) continue;
-      const ActivityLane& lane = activity_.lanes[holders_[static_cast<size_t>(doing)]->lane];
-      (measures_.banks[lane.row].direction == Direction::d2h ? down : up) = true;
-    }
+  void draw(Interval time, std::array<double, Sketch::kCells>& cells) const {
+    const Interval window = measures_.sketch.window;
+    if (time.end_ns <= window.start_ns || time.start_ns >= window.end_ns) return;
     const auto cell_at = [&](Ns at_ns) {
-      return Sketch::kCells *
-             std::clamp(ratio(at_ns - sketch.window.start_ns, sketch.window.length_ns()), 0.0, 1.0);
+      return Sketch::kCells * std::clamp(ratio(at_ns - window.start_ns, window.length_ns()), 0.0, 1.0);
     };
     const double from = cell_at(time.start_ns);
     const double to = cell_at(time.end_ns);
     for (auto cell = static_cast<size_t>(from); static_cast<double>(cell) < to; ++cell) {
-      const double share = std::min<double>(to, cell + 1) - std::max<double>(from, cell);
-      if (up) sketch.upload[cell] += share;
-      if (down) sketch.download[cell] += share;
-      if ((mask & mask_of(Doing::run)) != 0) sketch.compute[cell] += share;
+      cells[cell] =
+          std::min(1.0, cells[cell] + std::min<double>(to, cell + 1) - std::max<double>(from, cell));
     }
   }
 

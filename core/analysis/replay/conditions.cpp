@@ -43,7 +43,7 @@ std::string why_decline_anything(const Recorded& recorded) {
   }
   if (graph.program.tasks.empty()) return "no transfer or run finished";
   if (2 * graph.tasks_without_call > graph.program.tasks.size())
-    return "the trace does not have the host's calls, so the order of its work is unknown";
+    return "the trace does not say which calls asked for its transfers and runs";
   if (recorded.measures.span.stream_ns > recorded.measures.span.compute_ns) {
     return "data streams through the device, and the host cannot tell the link's time from the core's";
   }

@@ -27,12 +27,14 @@ bool has_simulated_time(const Run& run) {
   return known(run.sim_start_ns) && run.sim_end_ns >= run.sim_start_ns;
 }
 
-std::string why_not(const Graph& graph) {
+std::string why_not(const TraceReader& trace, const Graph& graph) {
+  if (graph.calls.empty() && trace.count<Run>() > 0)
+    return "the trace has the simulator's times, but nothing of the host";
   if (graph.runs.empty()) return "no run finished";
   if (!std::all_of(graph.runs.begin(), graph.runs.end(), has_simulated_time))
     return "some runs have no simulated time";
   if (2 * graph.tasks_without_call > graph.program.tasks.size())
-    return "the trace does not have the host's calls";
+    return "the trace does not say which calls asked for its transfers and runs";
   return "";
 }
 
@@ -135,14 +137,14 @@ bool is_projection(const Catalog& catalog) { return catalog.info.count("projecti
 
 std::string why_not_projectable(const TraceReader& trace, const Selection& selection) {
   if (!is_hardware_emulation(trace.catalog())) return "the trace is not of hardware emulation";
-  return why_not(read_graph(trace, selection, kEventsForWhatif));
+  return why_not(trace, read_graph(trace, selection, kEventsForWhatif));
 }
 
 TraceReader project(const TraceReader& trace, const LinkModel& link, const Selection& selection) {
   if (!is_hardware_emulation(trace.catalog()))
     fail("cannot project onto hardware: the trace is not of hardware emulation");
   const Graph graph = read_graph(trace, selection, kEventsForWhatif);
-  if (const std::string reason = why_not(graph); !reason.empty())
+  if (const std::string reason = why_not(trace, graph); !reason.empty())
     fail("cannot project onto hardware: {}", reason);
   const Program program = on_hardware(graph, link);
   const std::optional<Schedule> schedule = simulate(program);
@@ -154,11 +156,17 @@ TraceReader project(const TraceReader& trace, const LinkModel& link, const Selec
   Catalog& catalog = writer.catalog();
   for (Device& device : catalog.devices) device.mode = DeviceMode::hw;
   catalog.info["projection"] = describe(link);
+  // What was lost stays true. What was guessed of wall times has no part in a projection.
+  std::vector<Diagnostic>& diagnostics = catalog.diagnostics;
+  diagnostics.erase(std::remove_if(diagnostics.begin(), diagnostics.end(),
+                                   [](const Diagnostic& each) { return each.kind == "bound"; }),
+                    diagnostics.end());
   catalog.diagnose(Severity::info, "projection",
                    fmt::format("The projection gives each run its simulated time and {} of dispatch, and "
                                "each call its usual cost on a card. "
                                "The host's own code takes as long as it did.",
                                format_duration(kProjectedDispatchNs)));
+  std::rotate(diagnostics.begin(), diagnostics.end() - 1, diagnostics.end());
   double error_ns = 0;
   double simulated_ns = 0;
   for (const Run& run : graph.runs) {

@@ -11,6 +11,10 @@ constexpr size_t kShortestTransferRow = 4;
 // This much of the host's time before a call goes into making it, as in setting a run's arguments.
 constexpr Ns kBetweenCallsNs = 3'000;
 
+// A longer delay round a call is a first use or the scheduler's doing, and would not come back with each
+// chunk.
+constexpr Ns kLongestRepeatedDelayNs = 100'000;
+
 bool copies_bytes(CallRole role) { return role == CallRole::host_write || role == CallRole::host_read; }
 
 class Merger {
@@ -160,10 +164,15 @@ class Chunker {
       if (!is_repeated_for_chunks(step)) continue;
       step.pass += chunk;
       step.handed_by = kNoIndex;
+      step.wake_ns = std::min(step.wake_ns, kLongestRepeatedDelayNs);
+      if (!step.issues.empty() || !step.awaits.empty())
+        step.own_ns = std::min(step.own_ns, kLongestRepeatedDelayNs);
       for (Index& issued : step.issues) {
         Task task = program_.tasks[issued];
         task.step = static_cast<Index>(program_.steps.size());
         task.pass = step.pass;
+        for (Ns* delay_ns : {&task.issue_ns, &task.lag_ns, &task.turnaround_ns})
+          *delay_ns = std::min(*delay_ns, kLongestRepeatedDelayNs);
         task.shift_bytes = chunk * task.bytes;
         if (chunk == chunks_ - 1) task.bytes += spare_bytes_[issued];
         for (auto* list : {&task.after, &task.after_in_queue, &task.after_for_data}) follow(*list);
