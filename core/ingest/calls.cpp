@@ -25,6 +25,7 @@ OpenCall& ProcessIngest::open_call(ThreadState& thread, const journal::Head& hea
   call.row.site = origin.site;
   call.api = origin.api;
   ++recording_.calls;
+  thread.is_programs = true;
   return call;
 }
 

@@ -1,5 +1,6 @@
 // The part of ProcessIngest that follows devices, xclbins and buffers.
 #include "core/ingest/process.h"
+#include "core/store/own_calls.h"
 
 namespace xferprof::ingest {
 
@@ -85,7 +86,14 @@ void ProcessIngest::on(ThreadState&, const journal::Free& record) {
   buffers_.release(record.key, context_.time_of(record.head.time_ns));
 }
 
-void ProcessIngest::on(ThreadState&, const journal::SimulatedTime& record) {
+void ProcessIngest::on(ThreadState& thread, const journal::SimulatedTime& record) {
+  if (thread.is_programs) {
+    Call call = {context_.writer.new_event_id(), id_, thread.id,
+                 context_.catalog.intern_function(kSimulatorClockCall, Api::unknown, CallRole::other)};
+    call.start_ns = context_.time_of(record.asked_ns);
+    call.end_ns = std::max(call.start_ns, context_.time_of(record.head.time_ns));
+    context_.writer.add(call);
+  }
   if (const DeviceState* device = device_of(record.device))
     recording_.operations.simulated.sample(
         id_, device->id, {context_.time_of(record.asked_ns), context_.time_of(record.head.time_ns)},

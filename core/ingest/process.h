@@ -40,6 +40,7 @@ struct ThreadState {
   std::vector<Range> ranges;
   std::vector<std::pair<Op, SeenEnd>> ended;  // by one look
   int64_t look_ns = 0;
+  bool is_programs = false;  // the program has made a call on it
 };
 
 class ProcessIngest {

@@ -34,6 +34,26 @@ bool any_measured_unit(const Recorded& recorded, Holds holds) {
   return false;
 }
 
+// The runs that may have ended well before their recorded ends.
+struct VagueRuns {
+  int64_t count = 0;
+  int64_t of = 0;  // all that count as work
+  Ns error_ns = 0;
+};
+
+VagueRuns vague_runs(const Graph& graph) {
+  VagueRuns vague;
+  for (const Task& task : graph.program.tasks) {
+    if (task.pool == kNoIndex) continue;
+    ++vague.of;
+    const Run& run = graph.runs[task.row];
+    if (run.end_timing != Timing::bound || run.end_error_ns <= task.service_ns / 4) continue;
+    ++vague.count;
+    add_capped(vague.error_ns, std::min(run.end_error_ns, task.service_ns));
+  }
+  return vague;
+}
+
 std::string why_decline_anything(const Recorded& recorded) {
   const Graph& graph = recorded.graph;
   for (const DeviceMeasures& device : recorded.measures.devices) {
@@ -51,17 +71,10 @@ std::string why_decline_anything(const Recorded& recorded) {
       any_measured_unit(recorded, [](const UnitUse& unit) { return unit.continuous_runs > 0; })) {
     return "the kernel restarts itself, so the host cannot see its work";
   }
-  double vague_ns = 0;
-  double runs_ns = 0;
-  for (const Task& task : graph.program.tasks) {
-    if (task.kind != TaskKind::run) continue;
-    const Run& run = graph.runs[task.row];
-    runs_ns += static_cast<double>(task.service_ns);
-    if (run.end_timing == Timing::bound)
-      vague_ns += static_cast<double>(std::clamp<Ns>(run.end_error_ns, 0, task.service_ns));
-  }
-  if (!graph.runs.empty() && vague_ns >= 0.25 * runs_ns)
+  const VagueRuns vague = vague_runs(graph);
+  if (!graph.runs.empty() && 2 * vague.count >= vague.of) {
     return "the runs' ends were seen late or never, so their lengths are unknown";
+  }
   if (!recorded.replayed) return "the recorded order of calls and operations contradicts itself";
   const double error =
       std::abs(ratio(recorded.replayed->span.length_ns(), graph.recorded.span.length_ns()) - 1);
@@ -205,6 +218,10 @@ std::vector<std::string> assumptions_of(const Recorded& recorded, const Changes&
   add_if(true,
          "The link carries one transfer each way at a time, and transfers, runs and host work do not slow "
          "each other down.");
+  const VagueRuns vague = vague_runs(recorded.graph);
+  add_if(ratio(vague.error_ns, recorded.graph.recorded.span.length_ns()) > 0.02,
+         fmt::format("{} whose end was noticed late took all of that time; up to {} of it may not be work.",
+                     format_count(vague.count, "run"), format_duration(static_cast<double>(vague.error_ns))));
   add_if(!recorded.measures.ranks.empty(), "MPI calls take as long as they did.");
   add_if(recorded.selection.windows.size() > 1,
          "The replay covers everything from the first selected region to the last.");

@@ -18,18 +18,24 @@ constexpr int64_t kSmallTransferBytes = 16'384;
 
 FixedCosts::FixedCosts(const Graph& graph, const Measures& measures) : graph_(graph) {
   const LinkSpeed usual;
+  std::vector<double> rates;
+  for (const Task& task : graph.program.tasks) {
+    const bool mostly_bytes = task.kind <= TaskKind::download && task.bytes > kSmallTransferBytes &&
+                              task.service_ns > 4 * usual.latency_ns;
+    if (mostly_bytes) rates.push_back(ratio(task.bytes, task.service_ns - usual.latency_ns));
+  }
+  const double bytes_per_ns = rates.empty() ? usual.bytes_per_second / 1e9 : median(rates);
   std::vector<Ns> small_ns;
   std::map<TextId, std::vector<Ns>> runs_ns;
   for (const Task& task : graph.program.tasks) {
     if (task.kind == TaskKind::run && task.lane != kNoIndex)
       runs_ns[graph.runs[task.row].kernel].push_back(task.service_ns);
     if (task.kind <= TaskKind::download && task.bytes <= kSmallTransferBytes) {
-      small_ns.push_back(std::max<Ns>(
-          0, task.service_ns - capped(1e9 * static_cast<double>(task.bytes) / usual.bytes_per_second)));
+      small_ns.push_back(
+          std::max<Ns>(0, task.service_ns - capped(static_cast<double>(task.bytes) / bytes_per_ns)));
     }
   }
-  const Link unfitted = {small_ns.empty() ? usual.latency_ns : median(small_ns),
-                         usual.bytes_per_second / 1e9};
+  const Link unfitted = {small_ns.empty() ? usual.latency_ns : median(small_ns), bytes_per_ns};
   transfer_assumption_ = fmt::format(
       "Each transfer has a latency of {}, {}.", format_duration(static_cast<double>(unfitted.latency_ns)),
       small_ns.empty() ? "a usual figure: the trace has no small transfer to show it"

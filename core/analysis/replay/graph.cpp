@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/analysis/measure/activity.h"
+#include "core/store/own_calls.h"
 
 namespace xferprof {
 namespace {
@@ -94,6 +95,8 @@ class GraphReader {
   void read_steps() {
     each<Call>([&](const Call& row) {
       if (row.function == FunctionId::none || !known(row.start_ns) || row.end_ns < row.start_ns) return;
+      if (catalog_.text(catalog_.functions[row.function].name) == kSimulatorClockCall)
+        return graph_.profilers_calls.push_back(row);
       steps_[row.id] =
           add_step(catalog_.functions[row.function].role, static_cast<Index>(graph_.calls.size()),
                    {row.start_ns, row.end_ns}, row.process, row.thread);

@@ -97,6 +97,7 @@ struct Graph {
   Program program;  // its tasks are in the order in which the host asked
   Schedule recorded;
   std::vector<Call> calls;
+  std::vector<Call> profilers_calls;  // no steps: they lie within the steps' think time
   std::vector<Transfer> transfers;
   std::vector<Run> runs;
   std::vector<RunArg> run_args;  // in order of run

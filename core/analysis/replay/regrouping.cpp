@@ -1,5 +1,6 @@
 // Makes the pieces of work larger, by batching them, or smaller, by cutting passes into chunks.
 #include <unordered_map>
+#include <utility>
 
 #include "core/analysis/replay/rewrites.h"
 #include "core/analysis/statistics.h"
@@ -128,16 +129,18 @@ class Chunker {
       // What the host did before its first pass lies outside the span, and stays there.
       const Ns lead_ns = &pass == &parts.passes.front() ? program_.steps[pass.front()].think_ns : 0;
       program_.steps[pass.front()].think_ns -= lead_ns;
-      for (const Index step : pass) shrink(step);
+      Ns held_up_ns = 0;
+      for (const Index step : pass) shrink(step, held_up_ns);
       thread.insert(thread.end(), pass.begin(), pass.end());
       for (int chunk = 1; chunk < chunks_; ++chunk) copy(pass, chunk, thread);
-      program_.steps[pass.front()].think_ns += lead_ns;
+      program_.steps[pass.front()].think_ns += lead_ns + held_up_ns;
     }
     thread.insert(thread.end(), parts.after.begin(), parts.after.end());
   }
 
  private:
-  void shrink(Index at) {
+  // Adds to `held_up_ns` the delay that is not for each chunk to repeat.
+  void shrink(Index at, Ns& held_up_ns) {
     Step& step = program_.steps[at];
     step.pass *= chunks_;
     if (!is_repeated_for_chunks(step)) return;
@@ -147,7 +150,11 @@ class Chunker {
       Task& task = program_.tasks[issued];
       const Ns fixed_ns = costs_.of(task);
       task.service_ns = fixed_ns + (task.service_ns - fixed_ns) / chunks_;
-      task.shift_bytes = 0;
+      if (task.kind == TaskKind::upload && task.lag_ns > kLongestRepeatedDelayNs) {
+        // It holds up the chunks behind it too, which must not overtake this one.
+        held_up_ns = std::max(held_up_ns,
+                              std::exchange(task.lag_ns, kLongestRepeatedDelayNs) - kLongestRepeatedDelayNs);
+      }
       spare_bytes_[issued] = task.bytes % chunks_;
       task.bytes /= chunks_;
       task.pass = step.pass;
@@ -245,7 +252,13 @@ bool batch_passes(const FixedCosts& costs, int size, Program& program) {
       }
       for (size_t at = 0; at < steps.size(); ++at) merger.merge(target[at], steps[at]);
       // Copies into and out of the buffers are still made for each member, as part of the batch's pass.
-      for (const Index step : pass) program.steps[step].pass = program.steps[target.front()].pass;
+      for (const Index at : pass) {
+        Step& step = program.steps[at];
+        step.pass = program.steps[target.front()].pass;
+        if (step.issues.empty() && step.awaits.empty() && !copies_bytes(step.role) &&
+            step.role != CallRole::mpi)
+          merger.merge(target.front(), at);
+      }
       ++members;
       merged = true;
     }

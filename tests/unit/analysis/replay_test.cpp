@@ -1,5 +1,6 @@
 #include "core/analysis/replay/simulation.h"
 #include "core/common/error.h"
+#include "core/store/own_calls.h"
 #include "tests/unit/analysis/hosts.h"
 #include "tests/unit/analysis/property.h"
 
@@ -294,7 +295,8 @@ TEST(Projection, UsesSimulatedTimesAndTheStatedLink) {
     xferprof::Run& run = host.run(cu, now_ns + 22_ms, now_ns + 60_ms, {in}, {out});
     run.sim_start_ns = now_ns / 100;
     run.sim_end_ns = run.sim_start_ns + 3_ms;
-    host.wait(run, now_ns + 22_ms, now_ns + 978_ms);
+    host.wait(run, now_ns + 22_ms, now_ns + 956_ms);
+    host.call(CallRole::other, now_ns + 956_ms, now_ns + 978_ms, kSimulatorClockCall);
     host.download(out, now_ns + 978_ms, now_ns + 1000_ms);
   }
   const TraceReader trace = host.finish();

@@ -1,0 +1,12 @@
+// The calls in a trace that the profiler made, not the program.
+#pragma once
+
+#include <string_view>
+
+namespace xferprof {
+
+// In hardware emulation, reading the simulated time is a round trip to the simulator on the host's own
+// thread. It is recorded, so that a projection does not take it for the host's work.
+inline constexpr std::string_view kSimulatorClockCall = "xferprof: read the simulator's clock";
+
+}  // namespace xferprof
