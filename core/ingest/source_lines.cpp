@@ -92,9 +92,16 @@ void find_line(Dwarf_Die* unit, Dwarf_Addr address, SourceLine& result) {
   if (file == nullptr || dwarf_lineno(line, &result.line) != 0 ||
       dwarf_getsrcfiles(unit, &files, nullptr) != 0)
     return;
+  // With a relative -I, only the whole path shows that a header is a library's.
+  Dwarf_Attribute attribute;
+  const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+  const auto whole_path = [&](const char* path) -> std::string {
+    return path[0] != '/' && folder != nullptr && folder[0] == '/' ? fmt::format("{}/{}", folder, path)
+                                                                   : path;
+  };
   std::vector<Dwarf_Die> functions;
   find_functions(*unit, address, functions);
-  for (; functions.size() > 1 && is_library_source(file); functions.pop_back()) {
+  for (; functions.size() > 1 && is_library_source(whole_path(file)); functions.pop_back()) {
     const char* caller = dwarf_filesrc(files, number_of(functions.back(), DW_AT_call_file), nullptr, nullptr);
     if (caller == nullptr) break;
     file = caller;
@@ -102,10 +109,7 @@ void find_line(Dwarf_Die* unit, Dwarf_Addr address, SourceLine& result) {
   }
   if (const char* name = functions.size() > 1 ? dwarf_diename(&functions.back()) : nullptr)
     result.function = name;
-  Dwarf_Attribute attribute;
-  const char* folder =
-      file[0] != '/' ? dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) : nullptr;
-  result.file = folder != nullptr && folder[0] == '/' ? fmt::format("{}/{}", folder, file) : file;
+  result.file = whole_path(file);
   result.is_users = !is_library_source(result.file);
   result.file = std::filesystem::path(result.file).lexically_normal();
 }
