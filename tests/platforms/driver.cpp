@@ -164,6 +164,10 @@ extern "C" int ioctl(int descriptor, unsigned long request, ...) {
   return 0;
 }
 
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // glibc declares poll's array write-only
+#endif
+
 // The node is readable once after commands have ended.
 extern "C" int poll(pollfd* descriptors, nfds_t count, int timeout_ms) {
   if (count != 1 || !is_board(descriptors[0].fd)) {
