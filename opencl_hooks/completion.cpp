@@ -68,6 +68,8 @@ void on_complete(cl_event event, cl_int status, void* data) {
 template <class Wanted>
 void collect_ended(Wanted wanted, int most_busy) {
   constexpr size_t kBatch = 32;
+  // A wait must not cost more for a long backlog. What lies beyond this is left to its callback.
+  constexpr int kMostPassedOver = 256;
   struct Candidate {
     Op op;
     cl_event event;
@@ -79,8 +81,13 @@ void collect_ended(Wanted wanted, int most_busy) {
     size_t count = 0;
     {
       const Locked locked(objects_lock);
+      int passed_over = 0;
       for (Pending* pending = first_pending; pending != nullptr && count < kBatch; pending = pending->later) {
-        if (pending->op <= after || pending->began_in != generation() || !wanted(*pending)) continue;
+        if (pending->op <= after || pending->began_in != generation()) continue;
+        if (!wanted(*pending)) {
+          if (++passed_over == kMostPassedOver) break;
+          continue;
+        }
         driver_of(pending->event).clRetainEvent(pending->event);  // it only counts
         batch[count++] = {pending->op, pending->event, pending->wants_times, false};
       }

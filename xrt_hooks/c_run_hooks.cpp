@@ -33,6 +33,7 @@ void* c_open_kernel(void* device, const void* uuid, const char* name) {
   Call call(scope, function);
   void* handle = real<c_open_kernel<kExclusive>>()(device, uuid, name);
   call.returned(handle == nullptr);
+  if (scope) watcher::expect_runs();
   if (handle != nullptr)
     c_kernels.make(handle, [&](KernelInfo& made) {
       made.core.device = device_of_c_handle(device);

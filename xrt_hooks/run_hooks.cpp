@@ -26,6 +26,7 @@ void* construct_kernel(Object* self, void* owner, void* a, void* b, Word c) {
                        : kOn == KernelOn::context ? device_of_context(*object)
                                                   : device_for(key_of(owner), Api::xrt);
   kernel_made(*self, device, *static_cast<const std::string*>(kNameAt == 0 ? a : b));
+  if (scope) watcher::expect_runs();
   return self;
 }
 #define KERNEL_CONSTRUCTOR(on, name_at, symbol) \

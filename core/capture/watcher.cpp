@@ -28,6 +28,7 @@ struct Watcher {
   bool exit_handled = false;
   int64_t asleep_until_ns = 0;
   int64_t last_start_ns = 0;
+  int64_t expected_ns = 0;
   int64_t linger_until_ns = 0;
   int64_t tick_ns = kTickNs;
   int64_t last_sample_ns = 0;
@@ -72,8 +73,8 @@ bool watch_once(bool& emulating) {
     {
       const Locked locked(watcher_lock);
       const int64_t time_ns = now_ns();
-      if (self.exiting || (Lanes::listed == 0 && time_ns - self.last_start_ns >= kIdleLifeNs))
-        return self.has_thread = false;
+      const int64_t idle_ns = time_ns - std::max(self.last_start_ns, self.expected_ns);
+      if (self.exiting || (Lanes::listed == 0 && idle_ns >= kIdleLifeNs)) return self.has_thread = false;
       for (Lane& lane : self.lanes.all()) {
         if (lane.first == nullptr) continue;
         emulating = emulating || lane.is_emulated();
@@ -95,6 +96,7 @@ void* watch_until_idle(void*) {
   prctl(PR_SET_NAME, "xferprof-watch");
   prctl(PR_SET_TIMERSLACK, 1000UL);
   this_thread.inside = UINT8_MAX;  // what XRT does when a run is released here is not the host's doing
+  thread_writer();                 // making its file later, under the lock, would hold up the host's wait
   bool emulating = false;
   for (bool alive = true; alive;) guarded([&] { alive = watch_once(emulating); });
   return nullptr;
@@ -131,7 +133,7 @@ class Access {
   Access& operator=(const Access&) = delete;
   ~Access() {
     watcher_lock.unlock();
-    if (!wake_ && !spawn_) return;
+    if (!wake_ && !spawn_ && !handle_exit_) return;
     const Unnoticed unnoticed;
     if (wake_) syscall(SYS_futex, &self.wake_ups, FUTEX_WAKE_PRIVATE, 1);
     // Registered now, the handler runs before XRT's own objects are destroyed.
@@ -142,15 +144,19 @@ class Access {
     }
   }
 
+  void need_thread() {
+    if (self.has_thread || self.exiting) return;
+    spawn_ = self.has_thread = true;
+    self.asleep_until_ns = 0;
+  }
+
   // Sees to it that the thread looks at the lane in time.
   void plan(const Lane& lane, int64_t now_ns) {
     if (lane.first == nullptr || self.exiting) return;
-    if (!self.has_thread) {
-      spawn_ = self.has_thread = true;
-      handle_exit_ = !std::exchange(self.exit_handled, true);
-      self.asleep_until_ns = 0;
-    } else if (self.asleep_until_ns - kTickNs > now_ns &&
-               self.asleep_until_ns - kTickNs > self.lanes.next_poll_ns(lane, now_ns)) {
+    if (!self.exit_handled) handle_exit_ = self.exit_handled = true;
+    need_thread();
+    if (self.asleep_until_ns - kTickNs > now_ns &&
+        self.asleep_until_ns - kTickNs > self.lanes.next_poll_ns(lane, now_ns)) {
       ++self.wake_ups;
       self.asleep_until_ns = 0;
       wake_ = true;
@@ -201,6 +207,12 @@ void release_if(Predicate predicate) {
 }
 
 }  // namespace
+
+void expect_runs() {
+  Access access;
+  access.self.expected_ns = now_ns();
+  access.need_thread();
+}
 
 bool is_in_flight(Watch& watch) {
   if (watch.state.load(std::memory_order_acquire) == Watch::State::idle) return false;

@@ -7,6 +7,10 @@
 
 namespace xferprof::capture::watcher {
 
+// Makes the thread ahead of time. Making it at the first start would lengthen that run, which may be the only
+// one.
+void expect_runs();
+
 // Whether its last run is still under way. Ask before the runtime resets the word.
 bool is_in_flight(Watch& watch);
 // Just before the real start: gives it a new Op. The word says nothing of that run yet.

@@ -203,8 +203,10 @@ void Commands::completed(const journal::Completed& record) {
   for (const CommandState::Part& part : command.parts) {
     const auto others = open_by_allocation_.find(&part.buffer->root());
     if (others == open_by_allocation_.end()) continue;
-    while (!others->second.empty() && others->second.front()->ended) others->second.pop_front();
-    if (others->second.empty()) open_by_allocation_.erase(others);
+    std::deque<CommandPointer>& commands = others->second;
+    while (!commands.empty() && (commands.front()->ended || commands.front()->parts.empty()))
+      commands.pop_front();
+    if (commands.empty()) open_by_allocation_.erase(others);
   }
   write_rows(command);
   resolve(command);

@@ -74,8 +74,15 @@ void Commands::adopt(Transfer& transfer, BufferState& buffer) {
   CommandState* best = nullptr;
   CommandState::Part* best_part = nullptr;
   int best_likelihood = 0;
-  for (size_t i = 0; i < std::min(candidates->second.size(), kMostCandidates); ++i) {
-    CommandState& command = *candidates->second[i];
+  std::deque<CommandPointer>& commands = candidates->second;
+  for (size_t i = 0; i < std::min(commands.size(), kMostCandidates);) {
+    // It was refused, or has ended behind one that has not. Left here, such commands would crowd out the
+    // rest.
+    if (commands[i]->parts.empty()) {
+      commands.erase(commands.begin() + static_cast<ptrdiff_t>(i));
+      continue;
+    }
+    CommandState& command = *commands[i++];
     for (CommandState::Part& part : command.parts) {
       if (&part.buffer->root() != &buffer.root() || !overlaps(*part.buffer, buffer)) continue;
       const int found = 2 * likelihood(command, part, transfer.direction);

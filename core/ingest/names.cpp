@@ -103,22 +103,25 @@ SiteId Names::resolve(Entry& site) {
 
 Names::Origin Names::origin(uint32_t function_id, journal::Site site_id) {
   Origin origin{};
-  if (Entry* function = find(function_id, Type::function)) {
-    origin.api = code_of<Api>(function->function.api);
-    origin.role = code_of<CallRole>(function->function.role);
-    if (function->function_id == FunctionId::none)
-      function->function_id = catalog_.intern_function(function->text, origin.api, origin.role);
-    origin.function = function->function_id;
-  } else {
-    origin.function = catalog_.intern_function("unknown", Api::unknown, CallRole::other);
-  }
   Entry* site = find(number(site_id), Type::code_site);
   if (site == nullptr) site = find(number(site_id), Type::source_site);
-  if (site == nullptr) return origin;
-  if (!site->site_id) site->site_id = resolve(*site);
-  origin.site = site->site_id.value_or(SiteId::none);
-  if (site->type == Type::source_site && (site->source.head.flags & journal::SourceSite::kThroughPynq) != 0)
-    origin.api = Api::pynq;
+  if (site != nullptr) {
+    if (!site->site_id) site->site_id = resolve(*site);
+    origin.site = site->site_id.value_or(SiteId::none);
+  }
+  Entry* function = find(function_id, Type::function);
+  if (function == nullptr) {
+    origin.function = catalog_.intern_function("unknown", Api::unknown, CallRole::other);
+    return origin;
+  }
+  // What PYNQ asks of XRT is PYNQ's call: advice on it must be in the terms that the user wrote.
+  const bool through_pynq = site != nullptr && site->type == Type::source_site &&
+                            (site->source.head.flags & journal::SourceSite::kThroughPynq) != 0;
+  origin.api = through_pynq ? Api::pynq : code_of<Api>(function->function.api);
+  origin.role = code_of<CallRole>(function->function.role);
+  FunctionId& id = through_pynq ? function->pynq_function_id : function->function_id;
+  if (id == FunctionId::none) id = catalog_.intern_function(function->text, origin.api, origin.role);
+  origin.function = id;
   return origin;
 }
 

@@ -52,6 +52,7 @@ class Names {
     };
     TextId text_id{};
     FunctionId function_id{};
+    FunctionId pynq_function_id{};
     std::optional<SiteId> site_id;
   };
   template <class Record>

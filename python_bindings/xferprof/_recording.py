@@ -61,9 +61,10 @@ class Recording:
             path = os.fsencode(self._path or os.path.join(str(folder), "trace.db"))
             if folder:
                 ending.callback(self._tie_to_trace, folder)
+            earlier = hooks.earlier_objects()
             ending.enter_context(self._joined(path) if library.is_active() else self._own(path, library))
             ending.enter_context(
-                hooks.attached(lambda: [caller.f_globals, caller.f_locals, *self._namespaces])
+                hooks.attached(earlier, lambda: [caller.f_globals, caller.f_locals, *self._namespaces])
             )
             self._ending = ending.pop_all()
         return self

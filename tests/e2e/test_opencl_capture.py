@@ -74,6 +74,18 @@ def test_on_xrt_a_migration_owns_its_syncs_and_a_kernel_those_made_for_it(tmp_pa
     assert run.column("select bytes from _buffers where unaligned") == [BYTES]
 
 
+def test_on_xrt_a_refused_or_held_command_takes_no_syncs_from_later_ones(tmp_path):
+    run = profile(tmp_path, [*on_xrt("overtaking"), "iterations=200", "elements=1024"])
+    assert run.rows(
+        "select c.name, count(*), count(distinct call_id), sum(implicit) "
+        "from transfers left join calls c on c.id = call_id group by 1"
+    ) == [
+        ("clEnqueueMigrateMemObjects", 1, 1, 0),
+        ("clEnqueueReadBuffer", 1, 1, 0),
+        ("clEnqueueWriteBuffer", 200, 200, 0),
+    ]
+
+
 @pytest.mark.parametrize("runtime", ["xrt", "pocl"])
 def test_buffers_have_their_release(tmp_path, runtime):
     run = record_either(tmp_path, runtime, "implicit")

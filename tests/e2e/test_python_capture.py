@@ -54,6 +54,34 @@ def test_pynq_under_run_needs_no_package(tmp_path):
     assert set(run.diagnostics()) <= {"bound"}
 
 
+def test_advice_on_pynq_is_in_its_own_terms(tmp_path):
+    run = profile(tmp_path, [*python_host("pynq_alveo.py"), "serial", xclbin("vadd_x2"), "elements=524288"])
+    fixes = [
+        each["fix"] for each in json.loads(xferprof("report", run.path, "--format=json").stdout)["findings"]
+    ]
+    assert fixes and not any("xrt::" in fix for fix in fixes)
+
+
+def test_the_search_for_earlier_objects_is_not_the_programs_time_and_keeps_none_alive(tmp_path):
+    run = run_python(
+        tmp_path,
+        ALREADY_RUNNING
+        + """
+import gc, time, weakref
+def get_objects(original=gc.get_objects):
+    print(time.monotonic_ns())
+    return original()
+gc.get_objects = get_objects
+with xferprof.record("trace.db"):
+    work()
+    gone = weakref.ref(a)
+    del a
+    assert gone() is None
+""",
+    )
+    assert int(run.stdout) < run.zero_ns()
+
+
 def test_slices_of_one_buffer(tmp_path):
     run = profile(tmp_path, [*python_host("pynq_alveo.py"), "slices", xclbin("vadd_x2")])
     thirds = [(1, 0), (1, 262144), (1, 524288)]

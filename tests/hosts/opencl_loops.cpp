@@ -125,6 +125,24 @@ void ordered() {
   REQUIRE(values[9] == 6);
 }
 
+// Many writes to a buffer, after a read of it that was refused and one that is held back until the end.
+void overtaking() {
+  const Setup cl(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  const cl_mem buffers[] = {cl.buffer(bytes()), cl.buffer(bytes()), cl.buffer(bytes())};
+  cl.set_arguments(buffers, elements());
+  OK(clEnqueueMigrateMemObjects(cl.queue, 1, buffers, 0, 0, nullptr, nullptr));
+  OK(clFinish(cl.queue));
+  std::vector<int> values(elements());
+  cl_event gate = clCreateUserEvent(cl.context, nullptr);
+  REQUIRE(clEnqueueReadBuffer(cl.queue, buffers[0], CL_TRUE, bytes(), bytes(), values.data(), 0, nullptr,
+                              nullptr) == CL_INVALID_VALUE);
+  OK(clEnqueueReadBuffer(cl.queue, buffers[0], CL_FALSE, 0, bytes(), values.data(), 1, &gate, nullptr));
+  for (int i = 0; i < iterations(); ++i)
+    OK(clEnqueueWriteBuffer(cl.queue, buffers[0], CL_TRUE, 0, bytes(), values.data(), 0, nullptr, nullptr));
+  OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  OK(clFinish(cl.queue));
+}
+
 void killed_without_waiting() {
   const Setup cl;
   const cl_mem buffers[] = {cl.buffer(bytes()), cl.buffer(bytes()), cl.buffer(bytes())};
@@ -158,6 +176,7 @@ int main(int argc, char** argv) {
                        {"implicit", implicit},
                        {"unprofiled", unprofiled},
                        {"ordered", ordered},
+                       {"overtaking", overtaking},
                        {"killed", killed_without_waiting},
                        {"command_cost", command_cost}});
 }

@@ -15,6 +15,19 @@ from .objects import Objects, address_of, handle_of, is_a
 from .patches import Patches
 from .registers import Registers
 
+# With their modules, in the order in which the library must hear of their objects.
+_FOLLOWED_CLASSES = {
+    "CDLL": "ctypes",
+    "Device": "pynq.pl_server.device",
+    "ExecBo": "pynq.pl_server.xrt_device",
+    "PynqBuffer": "pynq.buffer",
+    "MMIO": "pynq.mmio",
+    "Register": "pynq.registers",
+    "DefaultIP": "pynq.overlay",
+    "_SDMAChannel": "pynq.lib.dma",
+    "_SGDMAChannel": "pynq.lib.dma",
+}
+
 _library: Library | None = None
 _attachment: Attachment | None = None
 
@@ -68,36 +81,24 @@ class Attachment:
             if name.startswith(("xcl", "xrt", "cl", "munmap")) and isinstance(function, library._FuncPtr):
                 address_of(function).value = self.library.replacement(encode(name), address_of(function))
 
-    def catch_up(self) -> None:
-        """Finds what was made before the recording began."""
-        steps: list[tuple[str, str, Callable[[Any], object]]] = [
-            ("ctypes", "CDLL", self.redirect_functions),
-            ("pynq.pl_server.device", "Device", self.objects.device_key),
-            (
-                "pynq.pl_server.xrt_device",
-                "ExecBo",
-                lambda bo: self.library.xcl_packet(handle_of(bo.device), bo.bo, bo.ptr),
-            ),
-            ("pynq.buffer", "PynqBuffer", self.objects.buffer_key),
-            ("pynq.mmio", "MMIO", self.registers.watch_mmio),
-            ("pynq.registers", "Register", self.registers.watch_register),
-            ("pynq.overlay", "DefaultIP", self.registers.describe_ip),
-            ("pynq.lib.dma", "_SDMAChannel", self.registers.channel_of),
-            ("pynq.lib.dma", "_SGDMAChannel", self.registers.channel_of),
-        ]
-        kinds = tuple(
-            kind for module, name, _ in steps if (kind := getattr(sys.modules.get(module), name, None))
-        )
-        wanted = set(kinds)
-        for kind in (pending := list(kinds)):
-            pending.extend(type.__subclasses__(kind))
-            wanted.add(kind)
-        found = [value for value in gc.get_objects() if type(value) in wanted]
-        for module, name, step in steps:
-            for value in found:
+    def catch_up(self, earlier: list[Any]) -> None:
+        """Tells the library of what `earlier_objects` found."""
+        steps: dict[str, Callable[[Any], object]] = {
+            "CDLL": self.redirect_functions,
+            "Device": self.objects.device_key,
+            "ExecBo": lambda bo: self.library.xcl_packet(handle_of(bo.device), bo.bo, bo.ptr),
+            "PynqBuffer": self.objects.buffer_key,
+            "MMIO": self.registers.watch_mmio,
+            "Register": self.registers.watch_register,
+            "DefaultIP": self.registers.describe_ip,
+            "_SDMAChannel": self.registers.channel_of,
+            "_SGDMAChannel": self.registers.channel_of,
+        }
+        for name, module in _FOLLOWED_CLASSES.items():
+            for value in earlier:
                 if is_a(value, module, name):
                     with self.patches.harmless():
-                        step(value)
+                        steps[name](value)
 
     def name_things(self, namespaces: Iterable[Mapping[str, Any]]) -> None:
         for namespace in namespaces:
@@ -118,8 +119,27 @@ def attach_for_good() -> None:
         _attachment = Attachment(library)
 
 
+def earlier_objects() -> list[Any]:
+    """Finds what was made before the recording.
+
+    It goes through the whole heap, so call it before the clock starts, or its time is taken for the program's.
+    """
+    if _attachment is not None:
+        return []
+    kinds = [
+        kind
+        for name, module in _FOLLOWED_CLASSES.items()
+        if (kind := getattr(sys.modules.get(module), name, None))
+    ]
+    for kind in kinds:  # it grows
+        kinds.extend(type.__subclasses__(kind))
+    wanted = set(kinds)
+    return [value for value in gc.get_objects() if type(value) in wanted]
+
+
 @contextlib.contextmanager
-def attached(namespaces: Callable[[], Iterable[Mapping[str, Any]]]) -> Iterator[None]:
+def attached(earlier: list[Any], namespaces: Callable[[], Iterable[Mapping[str, Any]]]) -> Iterator[None]:
+    """`earlier` is emptied, so that the program can free its buffers."""
     global _attachment
     library = active_library()
     assert library is not None
@@ -128,7 +148,8 @@ def attached(namespaces: Callable[[], Iterable[Mapping[str, Any]]]) -> Iterator[
             _attachment = Attachment(library)
             ending.callback(globals().__setitem__, "_attachment", None)
             ending.enter_context(_attachment.patches)
-            _attachment.catch_up()
+            _attachment.catch_up(earlier)
+        earlier.clear()
         ending.callback(_attachment.name_cells)
         ending.callback(lambda attachment: attachment.name_things(namespaces()), _attachment)
         _attachment.name_things(namespaces())
