@@ -125,7 +125,7 @@ void write_summary(Page& page, const Summary& summary) {
     write_split(page, summary);
     if (summary.loop) write_loop(page, summary, *summary.loop);
     if (summary.critical_path.length_ns() > 0)
-      page.item("Critical", "path: " + path_text(summary.critical_path.total_ns));
+      page.item("Critical path:", path_text(summary.critical_path.total_ns));
   }
   write_devices(page, summary);
   write_findings(page, summary);

@@ -18,7 +18,11 @@ T quantile(std::vector<T> values, double share) {
 
 template <class T>
 T median(std::vector<T> values) {
-  return quantile(std::move(values), 0.5);
+  if (values.empty()) return T{};
+  const auto upper = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), upper, values.end());
+  const T lower = values.size() % 2 == 1 ? *upper : *std::max_element(values.begin(), upper);
+  return lower + (*upper - lower) / 2;
 }
 
 inline double ratio(int64_t part, int64_t whole) {

@@ -58,7 +58,7 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
     summary.sampled = replay.sampled();
     // With the kernels' work unseen, a loop or a path would be made of the rest alone.
     if (!work_unseen(summary.measures)) {
-      summary.loop = replay.loop();
+      if (const std::optional<Loop>& loop = replay.loop(); loop && loop->evident()) summary.loop = loop;
       if (summary.loop) summary.places[summary.loop->call] = place_of(trace, summary.loop->call);
       summary.critical_path = replay.critical_path();
     }

@@ -14,6 +14,8 @@ namespace {
 // Starting any process takes some tens of ms.
 constexpr Ns kNoticeableNs = 250'000'000;
 
+constexpr int64_t kFewestTinyRuns = 8;
+
 std::string time_text(Ns ns) { return format_duration(static_cast<double>(ns)); }
 
 class Judge {
@@ -124,6 +126,13 @@ class Judge {
       stakes.launch_ns = std::min(stakes.launch_ns, span.host_ns);
       stakes.host_ns = span.host_ns - stakes.launch_ns + span.setup_ns + span.cache_ns;
     }
+    // In a nearly perfect pipeline the path crosses every stage, but only the slowest is worth working on.
+    const std::optional<Loop>& loop = summary_.loop;
+    if (loop && loop->stages[loop->limiting_stage].kind == StageKind::compute &&
+        ratio(loop->perfect_period_ns(), loop->period_ns) >= 0.85) {
+      stakes.compute_ns = std::max(stakes.compute_ns, span.compute_ns);
+      stakes.link_ns = std::min(stakes.link_ns, span.exposed_transfer_ns);
+    }
     if (any_device(runs_are_tiny)) stakes.launch_ns += std::exchange(stakes.compute_ns, 0);
     return stakes;
   }
@@ -152,6 +161,16 @@ class Judge {
     std::tie(verdict_.at_stake_ns, verdict_.limit) =
         *std::max_element(std::begin(candidates), std::end(candidates),
                           [](const auto& a, const auto& b) { return a.first < b.first; });
+    Ns unsure_ns = 0;
+    for (const DeviceMeasures& device : measures_.devices)
+      unsure_ns = std::max(unsure_ns, device.unsure_compute_ns);
+    if ((verdict_.limit == Limit::host || verdict_.limit == Limit::compute) &&
+        2 * unsure_ns > verdict_.at_stake_ns && 2 * unsure_ns > span.compute_ns && !traffic_unobserved()) {
+      verdict_ = {
+          Limit::unknown, unsure_ns,
+          "Runs' ends were noticed late, so " + share(unsure_ns) + " may be compute or the host's delay."};
+      return;
+    }
     verdict_.headline = headline(verdict_.limit, share(verdict_.at_stake_ns));
     const bool hides = any_device(
         [](const DeviceMeasures& d) { return ratio(d.overlap.overlap_ns, d.overlap.transfer_ns) >= 0.005; });
@@ -194,7 +213,9 @@ class Judge {
 
   void note_outside_span() {
     const Ns recording_ns = measures_.recording.total_ns();
-    if (recording_ns - span_ns_ < std::max(span_ns_, kNoticeableNs)) return;
+    if (recording_ns - span_ns_ <
+        std::max(span_ns_, std::min(kNoticeableNs, 10 * std::min(span_ns_, kNoticeableNs))))
+      return;
     const Ns setup_ns = measures_.recording.setup_ns - measures_.span.setup_ns;
     note(fmt::format(
         "The span is only {} of the recording: most of the rest is {}.",
@@ -252,7 +273,9 @@ const char* name_of(Limit limit) {
 bool runs_are_tiny(const DeviceMeasures& device) {
   double tiny_ns = 0;
   double all_ns = 0;
+  int64_t runs = 0;
   for (const UnitUse& unit : device.units) {
+    add_capped(runs, unit.runs);
     const auto busy_ns = static_cast<double>(unit.busy_ns);
     all_ns += busy_ns;
     // A few long runs among many short ones still make the CU's time real work.
@@ -260,7 +283,7 @@ bool runs_are_tiny(const DeviceMeasures& device) {
         unit.median_ns <= kLaunchBoundRunNs && ratio(unit.busy_ns, unit.runs) <= 4 * kLaunchBoundRunNs;
     if (tiny) tiny_ns += busy_ns;
   }
-  return 2 * tiny_ns > all_ns;
+  return runs >= kFewestTinyRuns && 2 * tiny_ns > all_ns;
 }
 
 bool work_unseen(const Measures& measures) {

@@ -36,7 +36,7 @@ class StructureSearch {
     if (!batched || recorded_.transfer_rows) advise_fewer_transfers();
     if (!loop_) {
       advise_chunks();
-    } else if (!batched && !advise_out_of_order_queue()) {
+    } else if (loop_->evident() && !batched && !advise_out_of_order_queue()) {
       advise_pipeline();
     }
     if (!tiny_runs_) advise_all_cus();
@@ -178,12 +178,26 @@ class StructureSearch {
     std::pair<Changes, Ns> best = {{}, 0};
     for (const int depth : std::set<int>{shallowest, shallowest + 1, std::max(shallowest, lanes + 1)}) {
       Changes changes;
-      changes.pipeline = depth;
+      changes.pipeline = static_cast<int>(std::min<int64_t>(depth, loop_->iterations));
       changes.async_transfers = async_transfers;
       const Ns saving_ns = advisor_.saving_ns(changes);
       if (advisor_.worth(saving_ns - best.second, Advisor::kWorthAnEdit)) best = {changes, saving_ns};
     }
     return best;
+  }
+
+  // Every iteration already has its own buffers: only the order of the calls keeps the stages apart.
+  void advise_interleaving(const std::string& evidence) {
+    Changes changes;
+    changes.pipeline = static_cast<int>(std::min<int64_t>(loop_->iterations, INT32_MAX));
+    const Ns saving_ns = advisor_.saving_ns(changes);
+    if (!advisor_.worth(saving_ns, Advisor::kWorthARewrite)) return;
+    advisor_.add(
+        {"separate_phases", "Uploads, runs and downloads in separate phases", evidence, {}, {}, saving_ns},
+        {"Start each run right after its own upload, and download each result as soon as its run has ended.",
+         "Drop the clFinish between the phases: let each run wait for its own upload's event, and each "
+         "download for its run's."},
+        changes, typical_run());
   }
 
   void advise_pipeline() {
@@ -194,6 +208,7 @@ class StructureSearch {
         fmt::format("an iteration takes {}, and its slowest stage {}.", length_text(loop_->period_ns),
                     length_text(loop_->perfect_period_ns()));
     const int depth = std::max(1, loop_->in_flight / loop_->threads);
+    if (4 * int64_t{loop_->in_flight} >= 3 * loop_->iterations) return advise_interleaving(evidence);
     auto [changes, saving_ns] = best_pipeline(false, depth + 1);
     if (depth > 1) {
       // What the model gains at the depth that the host already has, the host would not.

@@ -95,7 +95,7 @@ class WasteSearch {
       passes.insert(step.pass);
     }
     const int64_t iterations = advisor_.recorded.loop ? advisor_.recorded.loop->iterations : 0;
-    return passes.size() >= 2 && 2 * static_cast<int64_t>(passes.size()) > iterations ? waste : Waste{};
+    return passes.size() >= 3 && 2 * static_cast<int64_t>(passes.size()) > iterations ? waste : Waste{};
   }
 
   void find_setup_in_loop() {

@@ -8,7 +8,7 @@ namespace xferprof {
 namespace {
 
 // Change the name whenever a field or its meaning changes: a trace without the entry is measured anew.
-constexpr const char* kMeasuresEntry = "measures 2";
+constexpr const char* kMeasuresEntry = "measures 3";
 constexpr size_t kLongestKeptList = 1 << 16;
 
 // Writes values to a stream or reads them back, so that the fields are listed once.
@@ -49,8 +49,9 @@ class Archive {
             o.hidden_fraction, o.hidden_fraction_min, o.hidden_fraction_max, o.overlap_efficiency);
   }
   void pass(DeviceMeasures& d) {
-    (*this)(d.overlap, d.reason, d.span, d.cache_ns, d.stream_ns, d.copy_ns, d.directions, d.banks, d.fits,
-            d.units, d.idle, d.sketch, d.unfinished, d.failed, d.processes, d.unobserved_buffers);
+    (*this)(d.overlap, d.reason, d.span, d.cache_ns, d.stream_ns, d.copy_ns, d.unsure_compute_ns,
+            d.directions, d.banks, d.fits, d.units, d.idle, d.sketch, d.unfinished, d.failed, d.processes,
+            d.unobserved_buffers);
   }
 
   void pass(std::optional<double>& fraction) {

@@ -103,6 +103,7 @@ class DeviceSweep {
       measures_.directions[at].busy_ns = directions_[at].length_ns();
     OverlapRow& row = measures_.overlap;
     row.exposed_ns = row.transfer_ns - row.overlap_ns;
+    measures_.unsure_compute_ns = std::max<Ns>(0, row.compute_ns - time_with(kSureRun, kSureRun, true));
     measures_.reason = why_no_ratios(device);
     if (!measures_.reason.empty()) return;
     // The fraction is hidden / (hidden + exposed): least with the least hidden and the most exposed.
@@ -158,7 +159,7 @@ class DeviceSweep {
     if (any_unit([](const UnitUse& unit) { return unit.free_running; })) {
       return "the cores are free-running, so the host cannot see when they work";
     }
-    return "no run finished";
+    return measures_.unfinished + measures_.failed > 0 ? "no run finished" : "no kernel ran";
   }
 
   void advance_bounds(Ns to_ns) {

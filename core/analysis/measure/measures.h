@@ -80,6 +80,7 @@ struct DeviceMeasures {
   Ns cache_ns = 0;  // unions, like transfer_ns
   Ns stream_ns = 0;
   Ns copy_ns = 0;
+  Ns unsure_compute_ns = 0;  // the part of compute_ns by which the runs may have ended earlier
   std::vector<Traffic> directions;
   std::vector<Traffic> banks;
   std::vector<LinkFit> fits;

@@ -118,6 +118,9 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
   int64_t betweens = 0;
   std::vector<bool> begun(steady.size());
   for (const std::vector<Index>& thread : program.threads) {
+    // A runtime's callback thread only sleeps between its calls.
+    if (std::all_of(thread.begin(), thread.end(), [&](Index at) { return program.steps[at].issues.empty(); }))
+      continue;
     bool in_loop = false;
     for (const Index at : thread) {
       const Step& step = program.steps[at];

@@ -37,6 +37,9 @@ struct Loop {
   std::string feedback;  // how an iteration uses the result of an earlier one; empty if none is seen to
   EventId call{};        // the first call of a steady iteration that asks for a transfer or a run
 
+  // Two alike passes are as often two different jobs: they can be rewritten when asked, but are not reported.
+  bool evident() const { return iterations >= 3; }
+
   // The period of a perfect pipeline.
   Ns perfect_period_ns() const { return stages[limiting_stage].bound_ns(); }
 };

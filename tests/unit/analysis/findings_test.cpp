@@ -71,6 +71,35 @@ TEST(Findings, EachShapeGetsItsOwn) {
               ElementsAre("launch_bound"));
 }
 
+TEST(Findings, SeparatePhasesNeedNoMoreBuffers) {
+  const Summary summary = summary_of_loop({4, 4, 2_ms, 2_ms, 2_ms});
+  EXPECT_THAT(summary.findings, IsEmpty());
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  std::vector<BufferId> ins, outs;
+  std::vector<const xferprof::Run*> runs;
+  runs.reserve(4);
+  for (int i = 0; i < 4; ++i) host.upload(ins.emplace_back(host.buffer(1'000'000)), i * 1_ms, (i + 1) * 1_ms);
+  for (int i = 0; i < 4; ++i) {
+    runs.push_back(&host.run(host.call(CallRole::start, 4_ms, 4_ms), cu, (4 + 3 * i) * 1_ms,
+                             (7 + 3 * i) * 1_ms, {ins[i]}, {outs.emplace_back(host.buffer(1'000'000))}));
+  }
+  for (const xferprof::Run* run : runs) host.wait(*run, run->start_ns, run->end_ns);
+  for (int i = 0; i < 4; ++i) host.download(outs[i], (16 + i) * 1_ms, (17 + i) * 1_ms);
+  const Summary phased = summarise(host.finish());
+  ASSERT_THAT(finding_kinds(phased), ElementsAre("separate_phases"));
+  EXPECT_EQ(phased.findings[0].saving_ns, 20_ms - 14_ms);
+}
+
+TEST(Verdict, ALateSeenEndBlamesNeitherSide) {
+  TraceBuilder host;
+  xferprof::Run& run = host.run(host.cu("vadd"), 0, 3_ms);
+  run.end_timing = Timing::bound;
+  run.end_error_ns = 2900_us;
+  host.wait(run, 3_ms, 3_ms);
+  EXPECT_EQ(summarise(host.finish()).verdict.limit, Limit::unknown);
+}
+
 TEST(Findings, ManySmallTransfers) {
   TraceBuilder host;
   const BufferId buffer = host.buffer(64'000);
