@@ -208,14 +208,13 @@ void bind_recording(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   // The journal's reader knows nothing of Error, and throws its base class.
   py::register_local_exception<std::runtime_error>(module, "Error");
-  py::register_local_exception_translator(
-      [](std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
-        try {
-          std::rethrow_exception(thrown);
-        } catch (const py::builtin_exception& error) {
-          error.set_error();
-        }
-      });
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const py::builtin_exception& error) {
+      error.set_error();
+    }
+  });
   module.attr("version") = xferprof::version();
   xferprof::bind_reading(module);
   xferprof::bind_recording(module);

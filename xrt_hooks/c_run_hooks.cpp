@@ -79,7 +79,7 @@ struct VariadicArguments {
   std::array<double, kReals> reals{};
   std::array<Word, kWords> words{};
 
-  [[gnu::no_sanitize("address")]] void take(va_list list, size_t count) {
+  __attribute__((no_sanitize("address"))) void take(va_list list, size_t count) {
     for (double& value : reals) value = va_arg(list, double);
     for (size_t i = 0; i < std::min(count, kWords); ++i) words[i] = va_arg(list, Word);
   }

@@ -14,7 +14,7 @@ int64_t guess_start_ns(const Watch& watch, int position) {
 }
 
 // The driver writes the state first, and the stamps right after.
-[[gnu::no_sanitize("thread")]] DriverTimes read_driver_stamps(const Watch& watch, int64_t seen_ns) {
+__attribute__((no_sanitize("thread"))) DriverTimes read_driver_stamps(const Watch& watch, int64_t seen_ns) {
   constexpr int64_t kPatienceNs = 20'000;
   constexpr unsigned kRunning = 3;
   constexpr unsigned kSlots = 12;

@@ -32,7 +32,7 @@ struct Watch {
   std::shared_ptr<void> keep;  // while listed: keeps this and the packet alive
 
   // The driver is not a thread that a sanitizer could order us with.
-  [[gnu::no_sanitize("thread")]] uint32_t ert_state() const {
+  __attribute__((no_sanitize("thread"))) uint32_t ert_state() const {
     return *static_cast<const volatile uint32_t*>(word) & 0xf;
   }
   static constexpr uint32_t kCompleted = 4;  // the states above it are failures

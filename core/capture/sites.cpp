@@ -48,7 +48,7 @@ const Node* find_node(const Node* inner, const void* address) {
 }
 
 // It reads other functions' frames.
-[[gnu::no_sanitize("address", "thread")]] const void* word_at(const char* place) {
+__attribute__((no_sanitize("address", "thread"))) const void* word_at(const char* place) {
   return *reinterpret_cast<const void* const*>(place);
 }
 

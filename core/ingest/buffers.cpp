@@ -21,7 +21,7 @@ BufferPointer Buffers::add(const journal::Buffer& record, DeviceState* device, E
   const bool earlier = (record.head.flags & journal::Buffer::kEarlier) != 0;
   if (earlier && find(record.key) != nullptr) return nullptr;
   release(record.key, kUnknown);  // its end was missed, in a pause
-  const auto buffer = std::make_shared<BufferState>();
+  auto buffer = std::make_shared<BufferState>();
   Buffer& row = buffer->row;
   row.id = context_.writer.new_buffer_id();
   row.bytes = record.bytes != 0 ? amount_of(record.bytes) : kUnknown;

@@ -108,7 +108,7 @@ int Card::sync(uint32_t handle, bool to_device, size_t bytes, size_t offset_byte
   return 0;
 }
 
-int Card::execute(uint32_t handle) {
+int Card::execute(uint32_t handle, const std::vector<uint32_t>& after) {
   const std::optional<Buffer> packet = buffer(handle);
   if (!packet) return -EINVAL;
   const Lock lock(mutex);
@@ -134,7 +134,9 @@ int Card::execute(uint32_t handle) {
       chosen = units[i];
   if (chosen == nullptr) return -EINVAL;
   ++chosen->uses;
-  command.number = ++runs_;
+  for (const uint32_t earlier : after)
+    if (in_flight.count(earlier) != 0) command.after.push_back(in_flight[earlier]);
+  command.number = in_flight[handle] = ++runs_;
   chosen->submit(command);
   return 0;
 }
@@ -154,13 +156,14 @@ void Card::end_command(const Command& command, ert_cmd_state state, int64_t star
     stamps->skc_timestamps[ERT_CMD_STATE_RUNNING] = start_ns;
     __atomic_store_n(&stamps->skc_timestamps[state], end_ns, __ATOMIC_RELEASE);
   }
+  in_flight.erase(command.handle);
   ++commands_ended;
-  ended_.notify_all();
+  ended.notify_all();
 }
 
 int Card::wait(uint64_t& seen, int timeout_ms) {
   Lock lock(mutex);
-  if (!ended_.wait_for(lock, std::chrono::milliseconds(timeout_ms), [&] { return commands_ended > seen; }))
+  if (!ended.wait_for(lock, std::chrono::milliseconds(timeout_ms), [&] { return commands_ended > seen; }))
     return 0;
   ++seen;
   return 1;

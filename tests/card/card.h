@@ -29,7 +29,8 @@ struct Command {
   ert_start_kernel_cmd* packet;
   uint32_t handle;
   int64_t submit_ns;
-  uint64_t number;  // of all the card's runs, from 1
+  uint64_t number;              // of all the card's runs, from 1
+  std::vector<uint64_t> after;  // the numbers of those that it waits for
 };
 
 // First come, first served, as a DMA engine's queue is.
@@ -94,7 +95,8 @@ class Card {
   std::optional<Buffer> buffer(uint32_t handle);
   void release(uint32_t handle);
   int sync(uint32_t handle, bool to_device, size_t bytes, size_t offset_bytes);
-  int execute(uint32_t handle);
+  // It is held back until the commands `after` have ended.
+  int execute(uint32_t handle, const std::vector<uint32_t>& after = {});
   // As poll() on the driver: one wake-up for each command that has ended. `seen` is the caller's count.
   int wait(uint64_t& seen, int timeout_ms);
 
@@ -108,6 +110,8 @@ class Card {
   std::vector<ComputeUnit*> units;  // never freed, as their threads never end
   std::optional<Design> design;
   uint64_t commands_ended = 0;
+  std::map<uint32_t, uint64_t> in_flight;  // the runs' numbers, by packet
+  std::condition_variable ended;
   // What a kernel has written to the card's one stream. It stalls until another has taken that.
   std::optional<std::vector<uint32_t>> stream;
   std::condition_variable stream_changed;
@@ -120,7 +124,6 @@ class Card {
   uint64_t syncs_ = 0;
   uint64_t runs_ = 0;
   TurnLock links_[2];
-  std::condition_variable ended_;
 };
 
 }  // namespace card

@@ -56,6 +56,12 @@ void ComputeUnit::serve() {
     if ((registers_[0] & kStart) == 0) {
       command = queue_.front();
       queue_.pop_front();
+      if (!command->after.empty())
+        card_.ended.wait(lock, [&, &after = command->after] {
+          return std::none_of(card_.in_flight.begin(), card_.in_flight.end(), [&](const auto& run) {
+            return std::count(after.begin(), after.end(), run.second) != 0;
+          });
+        });
     }
     execute(lock, command);
   }

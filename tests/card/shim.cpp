@@ -100,7 +100,10 @@ xclBufferHandle xclAllocUserPtrBO(xclDeviceHandle handle, void* memory, size_t b
   return card_of(handle).allocate(memory, bytes, flags);
 }
 
-void xclFreeBO(xclDeviceHandle handle, xclBufferHandle buffer) { card_of(handle).release(buffer); }
+// At exit, PYNQ 2.7 frees buffers of a device that it has closed.
+void xclFreeBO(xclDeviceHandle handle, xclBufferHandle buffer) {
+  if (handle != nullptr) card_of(handle).release(buffer);
+}
 
 xclBufferExportHandle xclExportBO(xclDeviceHandle handle, xclBufferHandle buffer) {
   return static_cast<int>(card_of(handle).index << kCardShift | buffer);
@@ -149,6 +152,11 @@ int xclSyncBO(xclDeviceHandle handle, xclBufferHandle buffer, xclBOSyncDirection
 }
 
 int xclExecBuf(xclDeviceHandle handle, xclBufferHandle packet) { return card_of(handle).execute(packet); }
+
+int xclExecBufWithWaitList(xclDeviceHandle handle, xclBufferHandle packet, size_t count,
+                           xclBufferHandle* after) {
+  return card_of(handle).execute(packet, {after, after + count});
+}
 
 int xclExecWait(xclDeviceHandle handle, int timeout_ms) {
   return card_of(handle).wait(static_cast<Handle*>(handle)->commands_seen, timeout_ms);

@@ -1,6 +1,8 @@
 """The real PYNQ and PyOpenCL, under `xferprof run` and under `xferprof.record()`."""
 
 import json
+import os
+import sys
 
 import pytest
 from support.card import (
@@ -87,6 +89,32 @@ def test_slices_of_one_buffer(tmp_path):
     thirds = [(1, 0), (1, 262144), (1, 524288)]
     assert run.rows("select buffer_id, offset_bytes from transfers where bytes = 262144") == thirds
     assert run.rows("select buffer_id, offset_bytes from run_args order by arg_index") == thirds
+
+
+def test_pynq_2_7_with_runs_that_wait_for_others(tmp_path):
+    """It asks xbutil for XRT's version, and Debian's xbutil is broken."""
+    (tmp_path / "xbutil").write_text("""#!/bin/sh\necho '{"runtime": {"build": {"version": "2.13.466"}}}'""")
+    (tmp_path / "xbutil").chmod(0o755)
+    env = {
+        "PYTHONPATH": f"{sys.prefix}/pynq-2.7:{WITH_PACKAGE['PYTHONPATH']}",
+        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+    }
+    script = """
+assert pynq.__version__ == "2.7.0"
+with xferprof.record("trace.db"):
+    work(start="start_sw")
+    first = overlay.vadd_1.start(a, b, total, len(a))
+    overlay.vadd_2.start(total, b, a, len(a), waitfor=(first,)).wait()
+"""
+    run = run_python(tmp_path, ALREADY_RUNNING + script, env=env, NS_PER_ELEMENT=500)
+    assert run.moved() == {("h2d", "DDR[0]", 262144): 2, ("d2h", "DDR[0]", 262144): 1}
+    _, first, second = run.rows("select * from runs order by id")
+    assert (first.cu, second.cu) == ("vadd_1", "vadd_2")
+    assert second.submit_ns < first.end_ns == second.start_ns < second.end_ns
+    assert run.rows("select before_id, after_id from dependencies where kind = 'event'") == [
+        (first.id, second.id)
+    ]
+    assert "python_hooks" not in run.diagnostics()
 
 
 def test_run_leaves_pythons_start_as_it_was(tmp_path):

@@ -27,7 +27,7 @@ struct xferprof_annotate_table {
 /* The profiler, if it is there, answers getenv with its table. Unlike a weak symbol or dlsym, that needs
  * neither a position-independent program nor a library. */
 static inline const struct xferprof_annotate_table* xferprof_annotate_table_(void) {
-  static const struct xferprof_annotate_table absent = {"", NULL, NULL, NULL, NULL, NULL};
+  static struct xferprof_annotate_table absent;
   static const struct xferprof_annotate_table* known;
   const struct xferprof_annotate_table* table = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (__builtin_expect(!table, 0)) {
