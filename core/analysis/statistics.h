@@ -56,4 +56,32 @@ class Reservoir {
   uint64_t state_ = 1;
 };
 
+// Lengths for a median. Neighbours whose ends are less certain than they are long only share their sum, so
+// each counts as their mean.
+class Lengths {
+ public:
+  void add(int64_t length_ns, int64_t error_ns = 0) {
+    if (error_ns <= length_ns) close();
+    add_capped(total_ns_, length_ns);
+    error_ns_ = std::max(error_ns_, error_ns);
+    ++count_;
+    if (error_ns <= length_ns || total_ns_ / 4 >= error_ns_) close();
+  }
+  int64_t median_ns() {
+    close();
+    return median(sample_.values());
+  }
+
+ private:
+  void close() {
+    for (int64_t i = 0; i < count_; ++i) sample_.add(total_ns_ / count_);
+    total_ns_ = error_ns_ = count_ = 0;
+  }
+
+  Reservoir<int64_t> sample_;
+  int64_t total_ns_ = 0;
+  int64_t error_ns_ = 0;
+  int64_t count_ = 0;
+};
+
 }  // namespace xferprof

@@ -14,6 +14,7 @@ namespace {
 // Starting any process takes some tens of ms.
 constexpr Ns kNoticeableNs = 250'000'000;
 
+constexpr Ns kBriefSpanNs = 3'000'000;
 constexpr int64_t kFewestTinyRuns = 8;
 
 std::string time_text(Ns ns) { return format_duration(static_cast<double>(ns)); }
@@ -33,6 +34,7 @@ class Judge {
       judge_nothing();
     } else {
       judge_limit();
+      note_little_work();
       note_outside_span();
       note_ranks();
     }
@@ -164,8 +166,8 @@ class Judge {
     Ns unsure_ns = 0;
     for (const DeviceMeasures& device : measures_.devices)
       unsure_ns = std::max(unsure_ns, device.unsure_compute_ns);
-    if ((verdict_.limit == Limit::host || verdict_.limit == Limit::compute) &&
-        2 * unsure_ns > verdict_.at_stake_ns && 2 * unsure_ns > span.compute_ns && !traffic_unobserved()) {
+    if ((verdict_.limit == Limit::host || verdict_.limit == Limit::compute) && 3 * unsure_ns > span_ns_ &&
+        2 * unsure_ns > span.compute_ns && !traffic_unobserved()) {
       verdict_ = {
           Limit::unknown, unsure_ns,
           "Runs' ends were noticed late, so " + share(unsure_ns) + " may be compute or the host's delay."};
@@ -201,14 +203,27 @@ class Judge {
           note(
               "Runs are about as short as a dispatch, so a busy CU is not a working one, and more CUs will "
               "not help.");
+        if (measures_.span.compute_ns == 0)
+          return "Limited by latency: dispatch and wake-up decide " + stake + ".";
         return "Launch-bound: dispatch and wake-up decide " + stake + ".";
       case Limit::stream:
         return "Limited by the stream: data is in flight for " + stake + ".";
       case Limit::mpi:
         return "Limited by MPI: the devices wait for it for " + stake + ".";
       default:
+        if (2 * measures_.span.setup_ns > verdict_.at_stake_ns) {
+          note("Set-up between the operations, such as allocation and loading, takes " +
+               time_text(measures_.span.setup_ns) + ".");
+        }
         return "Limited by the host: its work and calls decide " + stake + ".";
     }
+  }
+
+  void note_little_work() {
+    const auto origin = catalog_.info.find("origin");
+    const bool captured = origin != catalog_.info.end() && origin->second == "captured";
+    if (span_ns_ >= kBriefSpanNs || !summary_.selection.whole() || !captured) return;
+    note("So brief a span is mostly first uses and jitter: record more work before you act on it.");
   }
 
   void note_outside_span() {

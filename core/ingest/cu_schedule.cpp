@@ -51,8 +51,7 @@ void set_end(Operation& operation, const SeenEnd& seen, size_t position, size_t 
   const auto left = static_cast<Ns>(count - position);
   operation.end_ns = from_ns + (seen_ns - from_ns) / (bound ? left : position == 0 ? 2 * left : left + 1);
   operation.end_timing = !bound ? Timing::host : left == 1 ? Timing::bound : Timing::inferred;
-  operation.end_error_ns =
-      std::max(operation.end_ns - (bound ? from_ns : low_ns), seen_ns - operation.end_ns);
+  operation.end_error_ns = std::max(operation.end_ns - low_ns, seen_ns - operation.end_ns);
 }
 
 void end_runs(const std::vector<std::pair<ScheduledRun*, SeenEnd>>& ended) {

@@ -65,12 +65,12 @@ class StructureSearch {
     changes.batch = kAdvisedBatch;
     const Ns saving_ns = recorded_.transfer_rows ? 0 : advisor_.saving_ns(changes);
     if (!advisor_.worth(saving_ns, Advisor::kWorthARewrite)) return false;
-    std::vector<Ns> lengths_ns;
-    for (const Run& run : graph_.runs) lengths_ns.push_back(run.end_ns - run.start_ns);
+    Lengths lengths;
+    for (const Run& run : graph_.runs) lengths.add(run.end_ns - run.start_ns, run.end_error_ns);
     advisor_.add({"launch_bound",
                   "Launch-bound",
                   fmt::format("the median run takes {}, and a dispatch alone takes some tens of us.",
-                              length_text(median(lengths_ns))),
+                              length_text(lengths.median_ns())),
                   {},
                   {},
                   saving_ns},
@@ -207,7 +207,7 @@ class StructureSearch {
     const std::string evidence =
         fmt::format("an iteration takes {}, and its slowest stage {}.", length_text(loop_->period_ns),
                     length_text(loop_->perfect_period_ns()));
-    const int depth = std::max(1, loop_->in_flight / loop_->threads);
+    const int depth = std::max(1, loop_->depth / loop_->threads);
     if (4 * int64_t{loop_->in_flight} >= 3 * loop_->iterations) return advise_interleaving(evidence);
     auto [changes, saving_ns] = best_pipeline(false, depth + 1);
     if (depth > 1) {

@@ -255,9 +255,9 @@ class ActivityReader {
     ++(unseen ? use.unseen_runs : use.runs);
     if (!finished(row)) return;
     const Ns kept_ns = keep(activity_.runs, row, lane, unseen ? Doing::unseen_run : Doing::run);
+    lengths_[lane].add(row.end_ns - row.start_ns, row.end_error_ns);
     if (unseen) return;
     if (row.kind == RunKind::spacing) ++use.spacing_runs;
-    lengths_[lane].add(row.end_ns - row.start_ns);
     add_capped(ranks_[index_of(row.process)].run_ns, kept_ns);
   }
 
@@ -285,10 +285,12 @@ class ActivityReader {
   }
 
   void conclude() {
-    for (const auto& [key, lane] : unit_lanes_) unit_of(lane).median_ns = median(lengths_[lane].values());
+    for (const auto& [key, lane] : unit_lanes_) {
+      if (unit_of(lane).unseen_runs == 0) unit_of(lane).median_ns = lengths_[lane].median_ns();
+    }
     for (const auto& [key, lane] : bank_lanes_) {
       const ActivityLane& where = activity_.lanes[lane];
-      measures_.devices[where.device].banks[where.row].median_ns = median(lengths_[lane].values());
+      measures_.devices[where.device].banks[where.row].median_ns = lengths_[lane].median_ns();
     }
     for (size_t index = 0; index < measures_.devices.size(); ++index) {
       DeviceMeasures& device = measures_.devices[index];
@@ -316,7 +318,7 @@ class ActivityReader {
   std::vector<size_t> device_index_;
   std::vector<DeviceExtra> extras_;
   std::vector<RankUse> ranks_;
-  std::deque<Reservoir<Ns>> lengths_;  // by lane
+  std::deque<Lengths> lengths_;  // by lane
   std::map<std::pair<size_t, CuId>, uint32_t> unit_lanes_;
   std::map<std::tuple<size_t, TransferKind, Direction, TextId>, uint32_t> bank_lanes_;
 };

@@ -13,6 +13,7 @@ constexpr double kWarmUpFactor = 1.5;
 struct Iteration {
   Index pass = kNoIndex;
   Interval time = {INT64_MAX, kUnknown};  // of its operations
+  Interval held = {INT64_MAX, kUnknown};  // from the host's first asking to its last waiting
   Ns beat_ns = kUnknown;                  // the end of its last run: the most regular instant of a pipeline
   Ns work_ns = 0;
   int64_t bytes = 0;
@@ -33,6 +34,13 @@ std::vector<Iteration> list_iterations(const Graph& graph, const Passes& passes)
     add_capped(iteration.work_ns, task.service_ns + task.lag_ns);
     add_capped(iteration.bytes, task.bytes);
   }
+  for (size_t at = 0; at < graph.program.steps.size(); ++at) {
+    const Step& step = graph.program.steps[at];
+    if (step.pass == kNoIndex || (step.issues.empty() && step.awaits.empty())) continue;
+    Interval& held = all[step.pass].held;
+    held = {std::min(held.start_ns, graph.recorded.steps[at].start_ns),
+            std::max(held.end_ns, graph.recorded.steps[at].end_ns)};
+  }
   all.erase(
       std::remove_if(all.begin(), all.end(), [](const Iteration& each) { return !known(each.beat_ns); }),
       all.end());
@@ -41,12 +49,12 @@ std::vector<Iteration> list_iterations(const Graph& graph, const Passes& passes)
   return all;
 }
 
-int typical_in_flight(const std::vector<Iteration>& iterations) {
+int typical_at_once(const std::vector<Iteration>& iterations, Interval Iteration::*interval) {
   std::vector<Ns> starts_ns;
   std::vector<Ns> ends_ns;
   for (const Iteration& iteration : iterations) {
-    starts_ns.push_back(iteration.time.start_ns);
-    ends_ns.push_back(iteration.time.end_ns);
+    starts_ns.push_back((iteration.*interval).start_ns);
+    ends_ns.push_back((iteration.*interval).end_ns);
   }
   std::sort(starts_ns.begin(), starts_ns.end());
   std::sort(ends_ns.begin(), ends_ns.end());
@@ -179,7 +187,8 @@ std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, co
                    std::max(loop.steady.end_ns, iteration.time.end_ns)};
   }
   loop.warm_up_ns = warm > 0 ? std::max<Ns>(0, loop.steady.start_ns - begin_ns) : 0;
-  loop.in_flight = typical_in_flight(iterations);
+  loop.in_flight = typical_at_once(iterations, &Iteration::time);
+  loop.depth = std::max(loop.in_flight, typical_at_once(iterations, &Iteration::held));
   // Iterations that are in flight together end in bunches: measure between like members of two bunches.
   size_t beats = iterations.size() - 1;
   if (beats > static_cast<size_t>(loop.in_flight)) beats -= beats % loop.in_flight;

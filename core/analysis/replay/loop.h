@@ -34,6 +34,7 @@ struct Loop {
   int in_flight = 1;          // iterations under way at once, typically; 1 is a serial loop
   bool uneven = false;        // iterations move different numbers of bytes
 
+  int depth = 1;  // the iterations that the host leaves open at once; a quick device has fewer in flight
   std::string feedback;  // how an iteration uses the result of an earlier one; empty if none is seen to
   EventId call{};        // the first call of a steady iteration that asks for a transfer or a run
 

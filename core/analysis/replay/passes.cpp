@@ -43,7 +43,12 @@ class PassMarker {
   Passes mark() {
     std::vector<std::vector<Index>> by_thread(program_.threads.size());
     for (Index at = 0; at < tasks_.size(); ++at) by_thread[thread_of(at)].push_back(at);
-    for (const std::vector<Index>& tasks : by_thread) mark_anchors(tasks);
+    for (std::vector<Index>& tasks : by_thread) {
+      // XRT carries out OpenCL's commands in an order that varies; the order of the calls does not.
+      std::stable_sort(tasks.begin(), tasks.end(),
+                       [&](Index a, Index b) { return tasks_[a].step < tasks_[b].step; });
+      mark_anchors(tasks);
+    }
     if (!graph_.runs.empty()) {
       attach_transfers(Direction::h2d);
       attach_transfers(Direction::d2h);

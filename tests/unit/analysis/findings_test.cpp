@@ -100,6 +100,56 @@ TEST(Verdict, ALateSeenEndBlamesNeitherSide) {
   EXPECT_EQ(summarise(host.finish()).verdict.limit, Limit::unknown);
 }
 
+TEST(Verdict, RunsOf20UsThatWereSeenInBunchesHaveThatMedian) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  for (Ns bunch_ns = 0; bunch_ns < 4_ms; bunch_ns += 80_us) {
+    Ns start_ns = bunch_ns;
+    for (const Ns length_ns : {2_us, 2_us, 2_us, 74_us}) {
+      host.run(cu, start_ns, start_ns + length_ns).end_error_ns = 80_us;
+      start_ns += length_ns;
+    }
+  }
+  EXPECT_EQ(summarise(host.finish()).measures.devices[0].units[0].median_ns, 20_us);
+}
+
+TEST(Verdict, OneTinyPassIsCalledTooBriefAndNotUncertain) {
+  TraceBuilder host;
+  const BufferId buffer = host.buffer(4096);
+  host.upload(buffer, 0, 80_us);
+  xferprof::Run& run = host.run(host.cu("vadd"), 200_us, 320_us, {buffer});
+  run.end_error_ns = 80_us;
+  host.wait(run, 210_us, 400_us);
+  host.download(buffer, 410_us, 430_us);
+  const Verdict verdict = summarise(host.finish()).verdict;
+  EXPECT_NE(verdict.limit, Limit::unknown);
+  EXPECT_THAT(verdict.notes, Contains(testing::StartsWith("So brief a span")));
+}
+
+TEST(Findings, AnIterationIsFoundInTheOrderOfTheCalls) {
+  TraceBuilder host;
+  const CuId cu = host.through(Api::opencl).cu("vadd");
+  const BufferId buffer = host.buffer(1'000'000);
+  for (Ns at_ns = 0; at_ns < 80_ms; at_ns += 20_ms) {
+    std::vector<const Call*> calls;
+    for (const Ns asked_ns : {at_ns, at_ns + 10_us}) {
+      calls.push_back(&host.call(CallRole::enqueue, asked_ns, asked_ns + 1_us));
+      calls.push_back(&host.call(CallRole::start, asked_ns + 2_us, asked_ns + 3_us));
+    }
+    host.transfer(*calls[0], Direction::h2d, buffer, at_ns + 1_ms, at_ns + 2_ms);
+    host.transfer(*calls[2], Direction::h2d, buffer, at_ns + 2_ms, at_ns + 3_ms);
+    host.run(*calls[1], cu, at_ns + 3_ms, at_ns + 9_ms);
+    host.run(*calls[3], cu, at_ns + 9_ms, at_ns + 15_ms);
+  }
+  EXPECT_EQ(summarise(host.finish()).loop.value_or(Loop{}).iterations, 8);
+}
+
+TEST(Findings, ADoubleBufferedHostIsNotSerialThoughItsDeviceIsQuicker) {
+  const Summary summary = summary_of_loop({20, 2, 100_us, 1_ms, 100_us, 3_ms});
+  EXPECT_EQ(summary.loop.value_or(Loop{}).depth, 2);
+  EXPECT_THAT(summary.findings, IsEmpty());
+}
+
 TEST(Findings, ManySmallTransfers) {
   TraceBuilder host;
   const BufferId buffer = host.buffer(64'000);

@@ -45,6 +45,14 @@ TEST_F(CuSchedule, AnEndThatWasSeenLateIsABound) {
   EXPECT_EQ(run.row.end_error_ns, 8'000'000);
 }
 
+TEST_F(CuSchedule, ABoundReachesBackPastAStartThatRestsOnAnotherBound) {
+  ScheduledRun& first = submit(0);
+  ScheduledRun& second = submit(0);
+  end(first, 1'000'000, 9'000'000);
+  end(second, 1'000'000, 9'005'000);
+  EXPECT_EQ(second.row.end_ns - second.row.end_error_ns, 1'000'000);
+}
+
 TEST_F(CuSchedule, RunsFoundEndedTogetherEachCoverTheWholeIntervalWithTheirError) {
   ScheduledRun* runs[] = {&submit(0), &submit(1), &submit(2)};
   const SeenEnd seen{1000, 7000, false, false};
