@@ -10,6 +10,11 @@
 #include "viewer_export/report_page.h"
 
 namespace xferprof {
+namespace {
+
+constexpr double kWidestRangeOfOneFigure = 0.2;
+
+}  // namespace
 
 std::string prediction_text(const Prediction& prediction) {
   Page page;
@@ -23,9 +28,18 @@ std::string prediction_text(const Prediction& prediction) {
                              : gain < 0            ? fmt::format("{} slower", format_percent(-gain))
                                         : fmt::format("{} less, {:.2f} times as fast", format_percent(gain),
                                                       ratio(prediction.replayed_ns, prediction.predicted_ns));
-  page.paragraph(fmt::format("With {}: {} in place of {} ({}).", change,
-                             duration_text(prediction.predicted_ns), duration_text(prediction.replayed_ns),
-                             effect));
+  if (ratio(prediction.predicted_max_ns - prediction.predicted_min_ns, prediction.predicted_ns) <=
+      kWidestRangeOfOneFigure) {
+    page.paragraph(fmt::format("With {}: {} in place of {} ({}).", change,
+                               duration_text(prediction.predicted_ns), duration_text(prediction.replayed_ns),
+                               effect));
+  } else {
+    page.paragraph(
+        fmt::format("With {}: {} to {} in place of {}. The trace does not show how much of each operation is "
+                    "a fixed cost.",
+                    change, duration_text(prediction.predicted_min_ns),
+                    duration_text(prediction.predicted_max_ns), duration_text(prediction.replayed_ns)));
+  }
   page.gap();
   page.item(prediction.projected ? "Projected" : "Measured",
             duration_text(prediction.measured_ns) + ", from the first start to the last end");
@@ -47,6 +61,8 @@ std::string prediction_json(const Prediction& prediction) {
                         {"measured_ns", or_null(prediction.measured_ns)},
                         {"replayed_ns", or_null(prediction.replayed_ns)},
                         {"predicted_ns", or_null(prediction.predicted_ns)},
+                        {"predicted_min_ns", or_null(prediction.predicted_min_ns)},
+                        {"predicted_max_ns", or_null(prediction.predicted_max_ns)},
                         {"saving_ns", or_null(made ? prediction.saving_ns() : kUnknown)},
                         {"replay_error", made ? ReportJson(prediction.replay_error()) : ReportJson()},
                         {"critical_path_ns", made ? path_totals_json(prediction.path_ns) : ReportJson()},

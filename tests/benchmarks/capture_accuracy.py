@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.awake import cpus_awake  # noqa: E402
 from support.card import host, profile, xclbin  # noqa: E402
 
 HOSTS = {
@@ -60,4 +61,5 @@ def main(rounds=5):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    with cpus_awake():
+        main(*map(int, sys.argv[1:]))

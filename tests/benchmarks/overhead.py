@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.awake import cpus_awake  # noqa: E402
 from support.card import BUILD, PYTHON, XFERPROF, card_environment, execute, host, pocl, xclbin  # noqa: E402
 
 NOOP = {"XCL_EMULATION_MODE": "noop"}
@@ -154,6 +155,7 @@ def threads(options):
     )
 
 
+@cpus_awake()
 def pipelined(options):
     """pipelined"""
     command = [host("xrt_loops"), "pipelined", xclbin("vadd_x1"), "elements=22500", "iterations=300"]

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.awake import cpus_awake
 from support.card import Truth, card_environment, execute, host, profile, python_host, xclbin, xferprof
 
 WORST_REPLAY_ERROR = 0.02
@@ -39,6 +40,8 @@ class Pair:
     designs: tuple[str, str] = ("vadd_x1", "vadd_x1")
     measured_ns: list[int] = field(default_factory=list)
     predicted_ns: list[int] = field(default_factory=list)
+    least_ns: list[int] = field(default_factory=list)
+    most_ns: list[int] = field(default_factory=list)
     real_ns: list[int] = field(default_factory=list)
     replay_errors: list[float] = field(default_factory=list)
     declined: list[str] = field(default_factory=list)
@@ -67,6 +70,8 @@ class Pair:
             self.real_ns.append(Truth(log).span_ns())
         self.measured_ns.append(prediction["measured_ns"])
         self.predicted_ns.append(prediction["predicted_ns"])
+        self.least_ns.append(prediction["predicted_min_ns"])
+        self.most_ns.append(prediction["predicted_max_ns"])
         self.replay_errors.append(prediction["replay_error"])
 
     def error(self) -> float:
@@ -78,9 +83,9 @@ class Pair:
             for each in (self.measured_ns, self.predicted_ns, self.real_ns)
         )
         replay = statistics.median(self.replay_errors)
-        return (
-            f"| {self.api} | {self.name} | `{self.options}` | {times} | {replay:.1%} | {self.error():+.1%} |"
-        )
+        least, most = (statistics.median(each) / 1e6 for each in (self.least_ns, self.most_ns))
+        spread = f"{least:.1f} to {most:.1f}" if least < most else ""
+        return f"| {self.api} | {self.name} | `{self.options}` | {times} | {replay:.1%} | {self.error():+.1%} | {spread} |"
 
 
 SLOW = "NS_PER_ELEMENT=30"
@@ -200,17 +205,20 @@ def main() -> int:
     if not pairs:
         parser.error("no pair has such a name")
     # In turns, so that a noisy minute touches each pair once and none in all of its runs.
-    for _ in range(arguments.runs):
-        for pair in pairs:
-            pair.run_once()
+    with cpus_awake():
+        for _ in range(arguments.runs):
+            for pair in pairs:
+                pair.run_once()
     for pair in pairs:
         if pair.declined:
             print(f"{pair.api}, {pair.name}: declined in {len(pair.declined)} runs: {pair.declined[0]}\n")
         if not pair.real_ns:
             return 1
 
-    print("| API | Host | Change | Before, ms | Predicted, ms | After, ms | Replay error | Error |")
-    print("|---|---|---|--:|--:|--:|--:|--:|")
+    print(
+        "| API | Host | Change | Before, ms | Predicted, ms | After, ms | Replay error | Error | Its range, ms |"
+    )
+    print("|---|---|---|--:|--:|--:|--:|--:|--:|")
     print("\n".join(pair.row() for pair in pairs))
     errors = [abs(pair.error()) for pair in pairs]
     results = [

@@ -7,7 +7,11 @@ namespace xferprof {
 
 class FixedCosts {
  public:
+  // Operations of one size do not show how their time splits, so it has a plausible range.
+  enum class Guess : uint8_t { least, likely, most };
+
   FixedCosts(const Graph& graph, const Measures& measures);
+  FixedCosts guessing(Guess guess) const;
 
   // At most the task's whole time.
   Ns of(const Task& task) const;
@@ -20,12 +24,22 @@ class FixedCosts {
   struct Link {
     Ns latency_ns = 0;
     double bytes_per_ns = 0;
+    bool fitted = false;
   };
+  struct ShortRuns {
+    Ns fastest_ns = 0;
+    Ns median_ns = 0;
+  };
+
+  Ns of_run(const Task& task) const;
+  Ns of_transfer(const Task& task) const;
 
   const Graph& graph_;
   std::map<std::pair<DeviceId, Direction>, Link> links_;
   Ns dispatch_ns_ = 0;
-  std::map<TextId, Ns> tiny_runs_ns_;  // the median of each kernel whose runs are tiny
+  std::map<TextId, ShortRuns> short_runs_;  // by kernel
+  bool rate_seen_ = false;
+  Guess guess_ = Guess::likely;
   std::string transfer_assumption_;
   std::string run_assumption_;
 };

@@ -11,16 +11,16 @@ namespace xferprof {
 namespace {
 
 // Nothing if there is nothing to batch.
-std::optional<Program> rewrite(const Recorded& recorded, const Changes& changes) {
+std::optional<Program> rewrite(const Recorded& recorded, const FixedCosts& costs, const Changes& changes) {
   const Graph& graph = recorded.graph;
   Program program = graph.program;
-  change_resources(recorded.catalog, graph, recorded.costs, changes, program);
+  change_resources(recorded.catalog, graph, costs, changes, program);
   if (changes.batch > 1 && recorded.transfer_rows) {
-    batch_transfers(graph, recorded.costs, changes.batch, program);
-  } else if (changes.batch > 1 && !batch_passes(recorded.costs, changes.batch, program)) {
+    batch_transfers(graph, costs, changes.batch, program);
+  } else if (changes.batch > 1 && !batch_passes(costs, changes.batch, program)) {
     return std::nullopt;
   }
-  if (changes.chunks > 1) cut_into_chunks(recorded.costs, changes.chunks, program);
+  if (changes.chunks > 1) cut_into_chunks(costs, changes.chunks, program);
   const int depth = changes.pipeline == 0 && changes.chunks > 1 ? 2 : changes.pipeline;
   if (depth > 0 || changes.async_transfers) pipeline_passes(graph, depth, changes.async_transfers, program);
   return program;
@@ -41,7 +41,7 @@ Prediction predict_and_save(const Recorded& recorded, const Changes& changes, Ou
   prediction.declined = why_decline(recorded, changes);
   if (!prediction.made() || !recorded.replayed) return prediction;
 
-  const std::optional<Program> program = rewrite(recorded, changes);
+  const std::optional<Program> program = rewrite(recorded, recorded.costs, changes);
   const std::optional<Schedule> schedule = program ? simulate(*program) : std::nullopt;
   if (!program || !schedule) {
     prediction.declined = program
@@ -50,7 +50,18 @@ Prediction predict_and_save(const Recorded& recorded, const Changes& changes, Ou
     return prediction;
   }
   prediction.replayed_ns = whole(recorded.replayed->span.length_ns());
-  prediction.predicted_ns = whole(schedule->span.length_ns());
+  prediction.predicted_min_ns = prediction.predicted_max_ns = prediction.predicted_ns =
+      whole(schedule->span.length_ns());
+  const bool splits_lengths = changes.batch > 1 || changes.chunks > 1 || changes.link_bytes_per_second > 0 ||
+                              !changes.speedup.empty();
+  for (const auto guess : {FixedCosts::Guess::least, FixedCosts::Guess::most}) {
+    const std::optional<Program> other =
+        splits_lengths ? rewrite(recorded, recorded.costs.guessing(guess), changes) : std::nullopt;
+    const std::optional<Schedule> times = other ? simulate(*other) : std::nullopt;
+    if (!times) continue;
+    prediction.predicted_min_ns = std::min(prediction.predicted_min_ns, whole(times->span.length_ns()));
+    prediction.predicted_max_ns = std::max(prediction.predicted_max_ns, whole(times->span.length_ns()));
+  }
   prediction.path_ns = critical_path_of(graph, *program, *schedule).total_ns;
   for (Ns& total_ns : prediction.path_ns) total_ns = whole(total_ns);
   prediction.assumptions = assumptions_of(recorded, changes);

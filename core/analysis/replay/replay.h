@@ -22,6 +22,9 @@ struct Prediction {
   Ns measured_ns = kUnknown;
   Ns replayed_ns = kUnknown;
   Ns predicted_ns = kUnknown;
+  // As far as it depends on a guess at dispatch or latency.
+  Ns predicted_min_ns = kUnknown;
+  Ns predicted_max_ns = kUnknown;
   bool projected = false;  // the trace was a projection of an emulated run, so nothing here was measured
   // The predicted critical path, by PathKind.
   std::array<Ns, kPathKinds> path_ns{};

@@ -310,5 +310,21 @@ TEST(Projection, UsesSimulatedTimesAndTheStatedLink) {
   EXPECT_TRUE(whatif(trace, {}, pipeline_of(2)).projected);
 }
 
+TEST(Whatif, RunsThatMayBeAllDispatchGiveARange) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  for (Ns at_ns = 0; at_ns < 160 * 50_us; at_ns += 50_us)
+    host.wait(host.run(cu, at_ns, at_ns + 50_us), at_ns, at_ns + 50_us);
+  const TraceReader trace = host.finish();
+  Changes changes;
+  changes.batch = 16;
+  const Prediction batched = Replay(trace).predict(changes);
+  EXPECT_EQ(batched.predicted_min_ns, 10 * 50_us);
+  EXPECT_EQ(batched.predicted_ns, 10 * (20_us + 16 * 30_us));
+  EXPECT_EQ(batched.predicted_max_ns, 10 * (10_us + 16 * 40_us));
+  const Prediction unchanged = Replay(trace).predict({});
+  EXPECT_EQ(unchanged.predicted_min_ns, unchanged.predicted_max_ns);
+}
+
 }  // namespace
 }  // namespace xferprof
