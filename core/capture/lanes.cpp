@@ -67,7 +67,9 @@ void Lanes::settle(Watch& watch, int64_t seen_ns, bool attended, Released& relea
   attended = attended && !lane.is_emulated();  // there, a wait only sleeps
   const int64_t last_busy_ns =
       attended ? std::max(watch.last_busy_ns, seen_ns - kWakeNs) : watch.last_busy_ns;
-  lane.schedule.learn(std::max<int64_t>(0, last_busy_ns - guess_start_ns(watch, 0)), attended);
+  const bool looked_closely = seen_ns - hosts_look_ns < PollSchedule::kCloseLookNs && !lane.is_emulated();
+  lane.schedule.learn(std::max<int64_t>(0, last_busy_ns - guess_start_ns(watch, 0)),
+                      attended || looked_closely);
   lane.ends_ns[lane.ends++ % lane.ends_ns.size()] = (last_busy_ns + seen_ns) / 2;
   if (Writer* writer = watch.generation == generation() ? thread_writer() : nullptr) {
     if (watch.driver_stamps != nullptr) writer->write(read_driver_stamps(watch, seen_ns));

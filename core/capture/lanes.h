@@ -80,6 +80,8 @@ class Lanes {
   // kNever if no run of the lane needs watching.
   int64_t next_poll_ns(const Lane& lane, int64_t now_ns) const;
 
+  int64_t hosts_look_ns = 0;  // when a hook last swept the lanes
+
   // Readable without the lock.
   static inline std::atomic<int> listed{0};
 

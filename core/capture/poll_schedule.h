@@ -14,13 +14,19 @@ class PollSchedule {
   // How long a new run is left alone if the host has been seeing the ends for itself.
   static constexpr int64_t kAttendedStepNs = 1'000'000;
 
-  // `attended`: the host was waiting for it, and so saw the end as it came.
+  // The host's own looks, at the edges of its syncs, are as good as ours if they come this close together.
+  static constexpr int64_t kCloseLookNs = 150'000;
+
+  // `attended`: the host was waiting for it or looking closely, and so saw the end as it came.
   void learn(int64_t duration_ns, bool attended) {
     durations_ns_[learnt_++ % durations_ns_.size()] = duration_ns;
+    // A host that soon stops looking once it is trusted to must earn that for longer.
+    if (!attended && is_attended())
+      ends_for_trust_ = attended_ends_ < ends_for_trust_ + 2 ? 2 * ends_for_trust_ : kFewestEndsForTrust;
     attended_ends_ = attended ? attended_ends_ + 1 : 0;
   }
 
-  bool is_attended() const { return attended_ends_ >= durations_ns_.size(); }
+  bool is_attended() const { return attended_ends_ >= ends_for_trust_; }
 
   int64_t next_poll_ns(int64_t start_ns, int64_t now_ns) const {
     const auto known = durations_ns_.begin() + std::min<uint64_t>(learnt_, durations_ns_.size());
@@ -35,7 +41,10 @@ class PollSchedule {
   }
 
  private:
+  static constexpr uint64_t kFewestEndsForTrust = 8;
+
   std::array<int64_t, 8> durations_ns_{};
+  uint64_t ends_for_trust_ = kFewestEndsForTrust;
   uint64_t learnt_ = 0;
   uint64_t attended_ends_ = 0;
 };

@@ -31,7 +31,6 @@ struct Watcher {
   int64_t expected_ns = 0;
   int64_t linger_until_ns = 0;
   int64_t tick_ns = kTickNs;
-  int64_t last_sample_ns = 0;
   std::atomic<uint32_t> wake_ups{0};
 };
 
@@ -318,10 +317,10 @@ void sweep_from_hook(int64_t now_ns) {
   Released released;
   const std::unique_lock locked(watcher_lock, std::try_to_lock);
   Watcher& self = state();
-  if (!locked || now_ns - self.last_sample_ns < kRecentNs) return;
-  self.last_sample_ns = now_ns;
+  if (!locked || now_ns - self.lanes.hosts_look_ns < kRecentNs) return;
   for (Lane& lane : self.lanes.all())
     if (lane.first != nullptr) self.lanes.sweep(lane, now_ns, false, released);
+  self.lanes.hosts_look_ns = now_ns;
 }
 
 Op ended_by_now(Watch& watch) {

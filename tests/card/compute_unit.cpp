@@ -86,7 +86,9 @@ void ComputeUnit::execute(Lock& lock, const std::optional<Command>& command) {
   const SharedUse shared(card_.index, instance.name);
   lock.lock();
 
-  int64_t start_ns = now_ns();
+  // Hardware takes a command at once, however long this thread had to wait for a processor.
+  const bool held_back = !command || !command->after.empty() || shared.is_shared();
+  int64_t start_ns = held_back ? now_ns() : std::max(command->submit_ns, last_end_ns_);
   // A pipelined kernel takes a queued run before it has finished the last.
   if (command && kernel.protocol == "ap_ctrl_chain" && overlap != 0)
     start_ns = std::max(

@@ -24,6 +24,7 @@ class SharedUse {
   SharedUse(const SharedUse&) = delete;
   SharedUse& operator=(const SharedUse&) = delete;
   ~SharedUse();
+  bool is_shared() const { return descriptor_ >= 0; }
 
  private:
   int descriptor_ = -1;
