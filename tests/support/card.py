@@ -39,6 +39,8 @@ def card_environment(log=None, env=None, **settings):
     """Settings are the card's, without their CARD_ prefix. OpenCL finds XRT unless `env` says otherwise."""
     variables = {**os.environ, "XILINX_XRT": CARD, "OCL_ICD_VENDORS": CARD / "icd", **(env or {})}
     variables.update({f"CARD_{name}": value for name, value in settings.items()})
+    if "LD_PRELOAD" in os.environ and "LD_PRELOAD" in (env or {}):
+        variables["LD_PRELOAD"] = f"{os.environ['LD_PRELOAD']}:{env['LD_PRELOAD']}"
     if log:
         variables["CARD_LOG"] = log
     return {name: str(value) for name, value in variables.items()}
