@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "core/interpose/elf_object.h"
+#include "core/interpose/loaded_objects.h"
 
 namespace xferprof::opencl_hooks {
 namespace {

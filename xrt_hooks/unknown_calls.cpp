@@ -7,7 +7,7 @@
 
 #include "core/capture/names.h"
 #include "core/interpose/binder.h"
-#include "core/interpose/elf_object.h"
+#include "core/interpose/loaded_objects.h"
 
 namespace xferprof::xrt_hooks {
 namespace {

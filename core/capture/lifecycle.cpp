@@ -7,7 +7,7 @@
 #include "core/capture/scope.h"
 #include "core/capture/watcher.h"
 #include "core/interpose/binder.h"
-#include "core/interpose/elf_object.h"
+#include "core/interpose/loaded_objects.h"
 
 namespace xferprof::capture {
 namespace {
@@ -38,6 +38,7 @@ void remove_from_list(char* list) {
 }
 
 void after_fork_in_child() {
+  interpose::trust_loaders_lock(false);
   guarded([] {
     watcher::forget_parents_runs();
     forget_parents_files();

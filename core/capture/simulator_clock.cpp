@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/capture/guarded.h"
-#include "core/interpose/elf_object.h"
+#include "core/interpose/loaded_objects.h"
 
 namespace xferprof::capture {
 

@@ -10,7 +10,7 @@
 #include "core/capture/guarded.h"
 #include "core/capture/locks.h"
 #include "core/capture/names.h"
-#include "core/interpose/elf_object.h"
+#include "core/interpose/loaded_objects.h"
 
 namespace xferprof::capture {
 namespace {
@@ -70,6 +70,7 @@ struct Frames {
 
 Frames unwind_from(Origin origin) {
   Frames frames{{{origin.return_address, origin.stack}}, 0};
+  if (!interpose::is_unwinding_safe()) return {{frames.at[0]}, 1};
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* data) {
         auto& found = *static_cast<Frames*>(data);

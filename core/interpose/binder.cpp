@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/interpose/elf_object.h"
 #include "core/interpose/hook.h"
+#include "core/interpose/loaded_objects.h"
 
 extern "C" {
 [[gnu::visibility("hidden")]] extern xferprof::interpose::Hook __start_xferprof_hooks[];
@@ -118,6 +118,7 @@ Change bind_new_objects(const LoaderCounts& counts) {
 }  // namespace
 
 Change bind_loaded_objects() {
+  trust_loaders_lock(true);
   Change change;
   // An object that another thread is loading is listed before it is relocated, and must not be touched then.
   // dladdr waits for such a load to end, and the count shows whether another has begun since.

@@ -175,39 +175,4 @@ void ElfObject::store(void** slot, void* value) const {
   if (read_only) mprotect(reinterpret_cast<void*>(page), page_bytes, PROT_READ);
 }
 
-void for_each_object(const std::function<bool(const ElfObject&)>& visit) {
-  struct Context {
-    const std::function<bool(const ElfObject&)>& visit;
-    std::exception_ptr failure;
-  } context{visit, nullptr};
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) -> int {
-        auto& context = *static_cast<Context*>(data);
-        try {
-          return context.visit(ElfObject(*info)) ? 1 : 0;
-        } catch (...) {  // it must not unwind through the loader, which holds a lock
-          context.failure = std::current_exception();
-          return 1;
-        }
-      },
-      &context);
-  if (context.failure) std::rethrow_exception(context.failure);
-}
-
-void* find_symbol(const char* symbol) {
-  void* address = nullptr;
-  for_each_object(
-      [&](const ElfObject& object) { return (address = object.find_function(symbol)) != nullptr; });
-  return address;
-}
-
-void* find_symbol_beside(const void* address, const char* symbol) {
-  void* found = nullptr;
-  for_each_object([&](const ElfObject& object) {
-    if (object.contains(address)) found = object.find_function(symbol);
-    return found != nullptr;
-  });
-  return found;
-}
-
 }  // namespace xferprof::interpose

@@ -48,8 +48,4 @@ class ElfObject {
   Relocations relocations_[3] = {{}, {}, {0, 0, true}};  // PLT, REL, RELA
 };
 
-// Visits the loaded objects in the order of loading, until `visit` returns true. None comes or goes
-// meanwhile.
-void for_each_object(const std::function<bool(const ElfObject&)>& visit);
-
 }  // namespace xferprof::interpose

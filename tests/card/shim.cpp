@@ -125,7 +125,9 @@ void* xclMapBO(xclDeviceHandle handle, xclBufferHandle buffer, bool) {
 // As with the driver, a mapping is the caller's to remove, and outlives its buffer.
 int xclUnmapBO(xclDeviceHandle handle, xclBufferHandle buffer, void* memory) {
   const std::optional<Buffer> found = card_of(handle).buffer(buffer);
-  return found && found->owns_host ? munmap(memory, found->bytes) : 0;
+  // The driver has its own view of a packet, which it may still write to.
+  const bool removable = found && found->owns_host && (found->flags & XCL_BO_FLAGS_EXECBUF) == 0;
+  return removable ? munmap(memory, found->bytes) : 0;
 }
 
 int xclGetBOProperties(xclDeviceHandle handle, xclBufferHandle buffer, xclBOProperties* properties) {

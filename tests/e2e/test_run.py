@@ -7,7 +7,18 @@ import subprocess
 import time
 
 import pytest
-from support.card import BUILD, XFERPROF, Trace, card_environment, execute, host, profile, xclbin, xferprof
+from support.card import (
+    BUILD,
+    ROOT,
+    XFERPROF,
+    Trace,
+    card_environment,
+    execute,
+    host,
+    profile,
+    xclbin,
+    xferprof,
+)
 
 QUICK = {"MBPS": 0, "NS_PER_ELEMENT": 0, "DISPATCH_US": 0}
 
@@ -175,6 +186,13 @@ def test_forks_beside_a_recording_thread(tmp_path):
     assert childrens == [(entry.bytes, entry.pid) for entry in run.truth.of("h2d") if entry.card == 1]
     assert len(childrens) == 100
     assert run.value("select count(*) from runs") == run.stdout.count("pass")
+
+
+def test_a_child_forked_while_the_loader_is_locked_runs_and_has_its_line(tmp_path):
+    run = profile(tmp_path, misbehaving("forks_in_loader"))
+    source = (ROOT / "tests/hosts/misbehaving.cpp").read_text().splitlines()
+    ((line,),) = run.rows("select line from transfers t join calls c on c.id = call_id where t.bytes = 123")
+    assert "123, 0)" in source[line - 1]
 
 
 def test_many_short_threads(tmp_path):

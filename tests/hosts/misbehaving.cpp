@@ -1,5 +1,6 @@
 // Hosts that crash, hang, fork and tamper with their surroundings. Each prints a line for each pass that has
 // ended.
+#include <link.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -77,6 +78,33 @@ void forks() {
   busy.join();
 }
 
+// Another thread has the loader's list locked, as it may while it throws or loads, and never frees it in the
+// child.
+void forks_in_loader() {
+  Vadd vadd;
+  xrt::bo memory(vadd.device, 4096, 0);
+  static std::atomic<int> stage{0};
+  std::thread holder([] {
+    dl_iterate_phdr(
+        [](dl_phdr_info*, size_t, void*) {
+          for (stage = 1; stage != 2;) sleep_us(100);
+          return 1;
+        },
+        nullptr);
+  });
+  while (stage != 1) sleep_us(100);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    memory.sync(XCL_BO_SYNC_BO_TO_DEVICE, 123, 0);
+    _exit(0);
+  }
+  stage = 2;
+  holder.join();
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
 void short_threads() {
   Vadd vadd;
   xrt::bo memory(vadd.device, 4096, 0);
@@ -111,6 +139,7 @@ int main(int argc, char** argv) {
                        {"endless", endless},
                        {"tampers", tampers},
                        {"forks", forks},
+                       {"forks_in_loader", forks_in_loader},
                        {"short_threads", short_threads},
                        {"teardown", teardown},
                        {"waits_for_input", waits_for_input}});
