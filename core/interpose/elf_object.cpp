@@ -5,9 +5,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <exception>
-
-#include "core/interpose/hook.h"
 
 namespace xferprof::interpose {
 namespace {

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <exception>
 
+#include "core/interpose/hook.h"
+
 namespace xferprof::interpose {
 namespace {
 

@@ -116,7 +116,7 @@ void dropped() {
   BufferSet set(vadd);
   set.upload(1);
   for (int i = 0; i < iterations(); ++i) vadd.kernel(set.a, set.b, set.sum, set.elements);
-  sleep_us(option("late_us", 200'000));
+  sleep_us(option("late_us", 1'000'000));
   set.download(1);
 }
 

@@ -22,6 +22,7 @@ class bo_impl {
  public:
   std::vector<int> words;
   uint64_t address = 0;
+  xclDeviceHandle device = nullptr;
 };
 
 class run_impl {
@@ -44,15 +45,18 @@ kernel::kernel(const device&, const uuid&, const std::string&, cu_access_mode)
     : handle(std::make_shared<kernel_impl>()) {}
 int kernel::group_id(int) const { return 0; }
 
-bo::bo(xclDeviceHandle, size_t bytes, flags, memory_group) : handle(std::make_shared<bo_impl>()) {
+bo::bo(xclDeviceHandle device, size_t bytes, flags, memory_group) : handle(std::make_shared<bo_impl>()) {
   static uint64_t next_address = 0x10000000;
   handle->words.resize(bytes / sizeof(int));
+  handle->device = device;
   handle->address = next_address;
   next_address += bytes;
 }
 
 size_t bo::size() const { return handle->words.size() * sizeof(int); }
 uint64_t bo::address() const { return handle->address; }
+memory_group bo::get_memory_group() const { return 0; }
+bo::flags bo::get_flags() const { return flags::normal; }
 void* bo::map() { return handle->words.data(); }
 
 void bo::sync(xclBOSyncDirection direction, size_t bytes, size_t) {
@@ -89,3 +93,7 @@ ert_cmd_state run::wait(const std::chrono::milliseconds&) const {
 }
 
 }  // namespace xrt
+
+namespace xrt_core::bo {
+xclDeviceHandle device_handle(const xrt::bo& buffer) { return buffer.get_handle()->device; }
+}  // namespace xrt_core::bo
