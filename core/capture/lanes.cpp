@@ -62,14 +62,21 @@ void Lanes::unlist(Watch& watch, Released& released) {
   watch.state.store(Watch::State::armed, std::memory_order_release);
 }
 
+bool Lanes::host_was_looking(const Watch& watch, int64_t seen_ns) const {
+  if (watch.lane->is_emulated()) return false;
+  if (watch.waiters != 0 || watch.lane->waiters_for_any != 0) return true;
+  const int64_t looked_ns =
+      this_thread.inside == kWatchersThread ? hosts_look_ns : std::max(hosts_look_ns, watch.submit_ns);
+  return seen_ns - looked_ns < PollSchedule::kCloseLookNs;
+}
+
 void Lanes::settle(Watch& watch, int64_t seen_ns, bool attended, Released& released) {
   Lane& lane = *watch.lane;
   attended = attended && !lane.is_emulated();  // there, a wait only sleeps
   const int64_t last_busy_ns =
       attended ? std::max(watch.last_busy_ns, seen_ns - kWakeNs) : watch.last_busy_ns;
-  const bool looked_closely = seen_ns - hosts_look_ns < PollSchedule::kCloseLookNs && !lane.is_emulated();
   lane.schedule.learn(std::max<int64_t>(0, last_busy_ns - guess_start_ns(watch, 0)),
-                      attended || looked_closely);
+                      attended || host_was_looking(watch, seen_ns));
   lane.ends_ns[lane.ends++ % lane.ends_ns.size()] = (last_busy_ns + seen_ns) / 2;
   if (Writer* writer = watch.generation == generation() ? thread_writer() : nullptr) {
     if (watch.driver_stamps != nullptr) writer->write(read_driver_stamps(watch, seen_ns));

@@ -12,6 +12,9 @@ namespace xferprof::capture {
 using CuMask = std::array<uint64_t, 2>;
 struct Lane;
 
+// Its this_thread.inside: what XRT does when a run is released there is not the host's doing.
+inline constexpr uint8_t kWatchersThread = UINT8_MAX;
+
 // One command, which may be started again and again.
 struct Watch {
   enum class State : uint8_t { idle, armed, listed };
@@ -86,6 +89,9 @@ class Lanes {
   static inline std::atomic<int> listed{0};
 
  private:
+  // Whether it would have seen this end well enough without the watcher.
+  bool host_was_looking(const Watch& watch, int64_t seen_ns) const;
+
   std::deque<Lane> lanes_;
 };
 

@@ -94,8 +94,8 @@ bool watch_once(bool& emulating) {
 void* watch_until_idle(void*) {
   prctl(PR_SET_NAME, "xferprof-watch");
   prctl(PR_SET_TIMERSLACK, 1000UL);
-  this_thread.inside = UINT8_MAX;  // what XRT does when a run is released here is not the host's doing
-  thread_writer();                 // making its file later, under the lock, would hold up the host's wait
+  this_thread.inside = kWatchersThread;
+  thread_writer();  // making its file later, under the lock, would hold up the host's wait
   bool emulating = false;
   for (bool alive = true; alive;) guarded([&] { alive = watch_once(emulating); });
   return nullptr;

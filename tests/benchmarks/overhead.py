@@ -209,7 +209,7 @@ def watcher_share(scenario, *options, after_s, **settings):
 def watcher(options):
     """watcher"""
     idle, repeating, many, few = in_turns(
-        3,
+        options.rounds,
         lambda: watcher_share(
             "queued", "wait=3", "iterations=2", "late_us=900000", after_s=0.02, NS_PER_ELEMENT=1000
         ),
@@ -218,13 +218,13 @@ def watcher(options):
             "queued",
             "wait=3",
             "iterations=10000",
-            "late_us=1200000",
-            after_s=0.3,
+            "late_us=1700000",
+            after_s=1,
             NS_PER_ELEMENT=10000,
             MBPS=0,
         ),
         lambda: watcher_share(
-            "queued", "wait=3", "iterations=100", "late_us=1200000", after_s=0.3, NS_PER_ELEMENT=10000, MBPS=0
+            "queued", "wait=3", "iterations=200", "late_us=1700000", after_s=1, NS_PER_ELEMENT=10000, MBPS=0
         ),
     )
     row("The watcher, idle", f"{idle:.2%}", "one core", "", "0", idle == 0)
@@ -239,7 +239,7 @@ def watcher(options):
     row(
         "The watcher, 10,000 such runs in flight",
         f"{many:.2%}",
-        f"100 in flight: {few:.2%}",
+        f"200 in flight: {few:.2%}",
         f"{many / few:.2f}",
         "no slower",
         many <= 1.2 * few,
