@@ -13,7 +13,6 @@ from support.card import BUILD, ROOT, Trace, Truth, card_environment, execute, h
 
 WORK = BUILD / "package"
 SYSROOT = WORK / "tools/x86_64-conda-linux-gnu/sysroot"
-PYTHON = WORK / "python3.11"
 
 
 def only(pattern):
@@ -163,20 +162,22 @@ def test_the_deb_installs_runs_and_goes_without_a_trace(home, tmp_path):
     assert not (tmp_path / "usr").exists()
 
 
-def test_the_wheel_on_an_old_server(home):
+@pytest.mark.parametrize("version", ["3.8", "3.11"])
+def test_the_wheel_on_an_old_server(home, version):
+    python = WORK / f"python{version}"
     execute(
         [
-            PYTHON / "bin/python",
+            python / "bin/python",
             "-m",
             "pip",
             "install",
             "--no-index",
             "--target",
             home / "site packages",
-            only("*cp311*manylinux_2_28*.whl"),
+            only(f"*cp{version.replace('.', '')}*manylinux_2_28*.whl"),
         ]
     )
-    mounts = ["--ro-bind", PYTHON, "/python", "--setenv", "PYTHONPATH", "/home/a user/site packages"]
+    mounts = ["--ro-bind", python, "/python", "--setenv", "PYTHONPATH", "/home/a user/site packages"]
     # A manylinux wheel may count on the system's zlib.
     mounts += [
         "--ro-bind",
