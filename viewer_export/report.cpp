@@ -40,6 +40,7 @@ void write_split(Page& page, const Summary& summary) {
 
 std::string stage_name(const Catalog& catalog, const LoopStage& stage) {
   std::string name = stage.kind == StageKind::compute ? catalog.text(stage.kernel) : name_of(stage.kind);
+  if (name.empty()) name = "runs";
   if (stage.linked) name += " with its linked kernels";
   return catalog.devices.size() > 1 && stage.device != DeviceId::none
              ? fmt::format("{} (device {})", name, number(stage.device))

@@ -35,7 +35,8 @@ class DeviceWriter {
 
   void write() {
     page_.heading(
-        joined({fmt::format("Device {}: {}", number(row_.device), catalog_.text(described_.name)),
+        joined({fmt::format("Device {}: {}", number(row_.device),
+                            described_.name != TextId::none ? catalog_.text(described_.name) : "unnamed"),
                 catalog_.text(described_.pci_address), timed_ ? "" : std::string(name_of(described_.mode))},
                ", "));
     if (timed_ && row_.span_ns > 0) {
@@ -225,8 +226,10 @@ class DeviceWriter {
     Page::Row row = {name, format_count(traffic.count), traffic.bytes > 0 ? bytes_text(traffic.bytes) : "-"};
     if (!timed_) return row;
     const bool has_rate = traffic.kind != TransferKind::cache && traffic.bytes_per_second() > 0;
-    row.insert(row.end(), {duration_text(traffic.busy_ns), duration_text(traffic.median_ns),
-                           has_rate ? format_rate(traffic.bytes_per_second()) : "-"});
+    row.insert(
+        row.end(),
+        {duration_text(traffic.busy_ns), duration_text(traffic.median_ns),
+         has_rate ? (traffic.rate_is_a_bound() ? ">" : "") + format_rate(traffic.bytes_per_second()) : "-"});
     return row;
   }
 

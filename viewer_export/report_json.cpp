@@ -40,6 +40,7 @@ ReportJson traffic_json(const Catalog& catalog, const Traffic& traffic, bool tim
           {"bytes", traffic.bytes},
           {"busy_ns", or_null(timed ? traffic.busy_ns : kUnknown)},
           {"median_ns", or_null(timed ? traffic.median_ns : kUnknown)},
+          {"rate_is_a_bound", traffic.rate_is_a_bound()},
           {"bytes_per_second", has_rate ? ReportJson(traffic.bytes_per_second()) : ReportJson()}};
 }
 

@@ -20,7 +20,6 @@ namespace {
 constexpr const char* kOnlyReads = "a query may only read: to change a trace, open a copy of it in sqlite3";
 
 struct QueryGuard {
-  bool clipped = false;
   const char* refusal = nullptr;
 };
 
@@ -39,11 +38,8 @@ int authorize_reading(void* context, int action, const char* first, const char* 
   switch (action) {
     case SQLITE_SELECT:
     case SQLITE_RECURSIVE:
-      return SQLITE_OK;
     case SQLITE_READ:
-      return allow_if(!guard.clipped || !is_one_of(first, {"_overlap"}),
-                      "the view `overlap` covers the whole trace: for a part of it, use `xferprof report` or "
-                      "--named overlap_sweep");
+      return SQLITE_OK;
     case SQLITE_FUNCTION:
       return allow_if(!is_one_of(second, {"load_extension", "fts3_tokenizer"}), kOnlyReads);
     case SQLITE_PRAGMA:
@@ -112,9 +108,11 @@ Query::Query(const TraceReader& trace, const std::string& sql, QueryOptions opti
       statement_(nullptr, sqlite3_finalize) {
   if (sql.find('\0') != std::string::npos) fail("bad SQL: it holds a NUL character");
   install_views(database_, options.selection);
+  const bool names_overlap = sqlite3_strlike("%overlap%", sql.c_str(), 0) == 0;
+  if (names_overlap && !options.selection.windows.empty()) install_overlap(trace, options.selection);
 
   sqlite3* handle = database_.handle();
-  QueryGuard guard{!options.selection.windows.empty()};
+  QueryGuard guard;
   sqlite3_set_authorizer(handle, authorize_reading, &guard);
   const char* rest = sql.c_str();
   bool several = false;

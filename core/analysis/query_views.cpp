@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/measure/measures.h"
 #include "core/store/schema.h"
 
 namespace xferprof {
@@ -68,6 +69,32 @@ void install_views(const Database& database, const Selection& selection) {
   Statement remember(database, "insert into _selection values (?)");
   remember.bind_text(0, wanted);
   remember.step();
+}
+
+void install_overlap(const TraceReader& trace, const Selection& selection) {
+  const Measures measures = measures_of(trace, selection);
+  const Database& database = trace.database();
+  database.execute(
+      "drop view if exists temp.overlap; create temp table if not exists _selected_overlap (device_id, "
+      "span_ns, transfer_ns, compute_ns, overlap_ns, exposed_ns, idle_ns, hidden_fraction, "
+      "hidden_fraction_min, hidden_fraction_max, overlap_efficiency, reason); delete from _selected_overlap; "
+      "create temp view overlap as select * from _selected_overlap");
+  Statement insert(database,
+                   "insert into _selected_overlap values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))");
+  for (const DeviceMeasures& device : measures.devices) {
+    const OverlapRow& row = device.overlap;
+    int at = 0;
+    for (const int64_t value : {int64_t{number(row.device)}, row.span_ns, row.transfer_ns, row.compute_ns,
+                                row.overlap_ns, row.exposed_ns, row.idle_ns})
+      insert.bind(at++, value);
+    for (const std::optional<double>& share :
+         {row.hidden_fraction, row.hidden_fraction_min, row.hidden_fraction_max, row.overlap_efficiency}) {
+      share ? insert.bind_real(at, *share) : insert.bind(at, kUnknown);
+      ++at;
+    }
+    insert.bind_text(at, device.reason);
+    insert.step();
+  }
 }
 
 }  // namespace xferprof

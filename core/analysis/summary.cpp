@@ -4,8 +4,10 @@
 
 #include "core/analysis/findings/findings.h"
 #include "core/analysis/replay/replay.h"
+#include "core/analysis/statistics.h"
 #include "core/analysis/verdict.h"
 #include "core/common/units.h"
+#include "core/store/own_calls.h"
 
 namespace xferprof {
 namespace {
@@ -23,6 +25,30 @@ std::string describe_pending(const TraceReader& trace, EventId id) {
     return fmt::format("a transfer{} {}{}", size, name_of(transfer->direction), asked_by(*transfer));
   }
   return "the call " + place_of(trace, id).text();
+}
+
+void measure_gaps(const TraceReader& trace, Summary& summary) {
+  Interval span = {INT64_MAX, kUnknown};
+  for (const DeviceMeasures& device : summary.measures.devices) {
+    if (device.span.length_ns() > 0)
+      span = {std::min(span.start_ns, device.span.start_ns), std::max(span.end_ns, device.span.end_ns)};
+  }
+  if (!known(span.end_ns)) return;
+  const std::vector<Diagnostic>& diagnostics = summary.catalog.diagnostics;
+  if (std::any_of(diagnostics.begin(), diagnostics.end(),
+                  [](const Diagnostic& each) { return each.kind == "paused"; })) {
+    std::map<ProcessId, Ns> paused_ns;
+    trace.for_each<Range>(summary.selection, Order::stored, [&](const Range& range) {
+      const Interval within = {std::max(range.start_ns, span.start_ns),
+                               std::min(known(range.end_ns) ? range.end_ns : span.end_ns, span.end_ns)};
+      if (within.length_ns() <= 0 || summary.catalog.text(range.name) != kPauseRegion) return;
+      for (const Interval piece : summary.selection.clip(within))
+        add_capped(paused_ns[range.process], piece.length_ns());
+    });
+    for (const auto& [process, total_ns] : paused_ns)
+      summary.paused_ns = std::max(summary.paused_ns, total_ns);
+  }
+  summary.has_gaps = ratio(summary.measures.span.total_ns() - summary.paused_ns, span.length_ns()) < 0.95;
 }
 
 }  // namespace
@@ -49,11 +75,12 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
   for (const DeviceMeasures& device : summary.measures.devices) {
     for (const IdleShare& share : device.idle) summary.places[share.call] = place_of(trace, share.call);
   }
+  measure_gaps(trace, summary);
   if (is_hardware_emulation(summary.catalog)) {
     summary.no_projection = why_not_projectable(trace, selection);
     if (summary.no_projection.empty())
       summary.projection = std::make_shared<Summary>(summarise(project(trace, link, selection)));
-  } else if (!emulated(summary)) {
+  } else if (!emulated(summary) && !summary.has_gaps) {
     const Replay replay(trace, selection, summary.measures, kEventsForReport);
     summary.sampled = replay.sampled();
     // With the kernels' work unseen, a loop or a path would be made of the rest alone.

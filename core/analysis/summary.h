@@ -42,7 +42,9 @@ struct Summary {
   Verdict verdict;
   std::optional<Loop> loop;
   CriticalPath critical_path;
-  bool sampled = false;           // the loop and the path come from the middle of a long trace
+  Ns paused_ns = 0;       // within the span
+  bool has_gaps = false;  // so much of the span was paused or not selected that a replay would mislead
+  bool sampled = false;   // the loop and the path come from the middle of a long trace
   std::vector<Finding> findings;  // the largest saving first
   // For hw_emu: the same for its projection onto hardware, or why there is none.
   std::shared_ptr<const Summary> projection;

@@ -34,6 +34,7 @@ class Judge {
       judge_nothing();
     } else {
       judge_limit();
+      note_gaps();
       note_little_work();
       note_outside_span();
       note_ranks();
@@ -128,6 +129,7 @@ class Judge {
       stakes.launch_ns = std::min(stakes.launch_ns, span.host_ns);
       stakes.host_ns = span.host_ns - stakes.launch_ns + span.setup_ns + span.cache_ns;
     }
+    stakes.host_ns = std::max<Ns>(0, stakes.host_ns - summary_.paused_ns);
     // In a nearly perfect pipeline the path crosses every stage, but only the slowest is worth working on.
     const std::optional<Loop>& loop = summary_.loop;
     if (loop && loop->stages[loop->limiting_stage].kind == StageKind::compute &&
@@ -137,6 +139,16 @@ class Judge {
     }
     if (any_device(runs_are_tiny)) stakes.launch_ns += std::exchange(stakes.compute_ns, 0);
     return stakes;
+  }
+
+  Ns surely_streaming_ns() const {
+    Ns sure_ns = 0;
+    for (const DeviceMeasures& device : measures_.devices) {
+      for (const Traffic& traffic : device.directions) {
+        if (traffic.kind == TransferKind::stream) add_capped(sure_ns, traffic.busy_ns - traffic.unsure_ns);
+      }
+    }
+    return sure_ns;
   }
 
   void judge_limit() {
@@ -171,6 +183,12 @@ class Judge {
       verdict_ = {
           Limit::unknown, unsure_ns,
           "Runs' ends were noticed late, so " + share(unsure_ns) + " may be compute or the host's delay."};
+      return;
+    }
+    if (verdict_.limit == Limit::stream && 2 * surely_streaming_ns() < span.stream_ns) {
+      verdict_.limit = Limit::unknown;
+      verdict_.headline = "Streams' ends were noticed late, so " + share(span.stream_ns) +
+                          " may be data in flight or the host's delay.";
       return;
     }
     verdict_.headline = headline(verdict_.limit, share(verdict_.at_stake_ns));
@@ -217,6 +235,15 @@ class Judge {
         }
         return "Limited by the host: its work and calls decide " + stake + ".";
     }
+  }
+
+  void note_gaps() {
+    if (!summary_.has_gaps) return;
+    note(summary_.paused_ns > 0
+             ? "The recording was paused for " + share(summary_.paused_ns) +
+                   ", which counts as host work below. No loop or advice is given across pauses."
+             : "No loop or advice is given across the gaps between regions: choose one stretch with --from "
+               "and --to.");
   }
 
   void note_little_work() {

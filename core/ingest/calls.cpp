@@ -1,5 +1,6 @@
 // The part of ProcessIngest that follows a thread: its calls and its regions.
 #include "core/ingest/process.h"
+#include "core/store/own_calls.h"
 
 namespace xferprof::ingest {
 
@@ -137,11 +138,19 @@ void ProcessIngest::on(ThreadState& thread, const journal::Mark& record) {
                             context_.catalog.intern(journal::text_of(record)), time_ns, time_ns});
 }
 
-void ProcessIngest::on(ThreadState&, const journal::Pause& record) {
-  if (record.head.id != 0)
-    context_.catalog.diagnose(
-        Severity::info, "paused",
-        "the program paused the recording; what it did meanwhile looks like the host's own work");
+void ProcessIngest::on(ThreadState& thread, const journal::Pause& record) {
+  const Ns time_ns = context_.time_of(record.head.time_ns);
+  if (pause_) {
+    pause_->end_ns = std::max(pause_->start_ns, time_ns);
+    context_.writer.add(*pause_);
+    pause_.reset();
+  }
+  if (record.head.id == 0) return;
+  pause_ = Range{context_.writer.new_range_id(),        {},      id_,     thread.id,
+                 context_.catalog.intern(kPauseRegion), time_ns, kUnknown};
+  context_.catalog.diagnose(
+      Severity::info, "paused",
+      "the program paused the recording; what it did meanwhile looks like the host's own work");
 }
 
 void ProcessIngest::on(ThreadState&, const journal::Note& record) {

@@ -16,8 +16,8 @@ using journal::Op;
 // The store's enumerations of these names list the same values in the same order.
 template <class Code, class Journalled>
 Code code_of(Journalled value) {
-  return static_cast<Code>(static_cast<unsigned>(value) < code_count<Code>() ? static_cast<unsigned>(value)
-                                                                             : 0);
+  constexpr unsigned kCount = code_count<Code>();
+  return static_cast<Code>(static_cast<unsigned>(value) < kCount ? static_cast<unsigned>(value) : 0);
 }
 
 // A size or offset, within what sums of them can hold.

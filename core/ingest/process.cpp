@@ -73,6 +73,7 @@ void ProcessIngest::finish() {
   commands_.finish();
   buffers_.finish();
   for (const auto& [key, range] : keyed_ranges_) context_.writer.add(range);
+  if (pause_) context_.writer.add(*pause_);
   context_.writer.extend_to(last_ns_);
 }
 

@@ -120,6 +120,7 @@ class ProcessIngest {
   Commands commands_;
   std::map<Key, DeviceState*> devices_;
   std::map<Key, Range> keyed_ranges_;
+  std::optional<Range> pause_;
   std::map<Op, OpenRun> runs_;
   std::map<Op, Transfer> transfers_;  // in flight, and streams that have just ended
   std::deque<Op> ended_streams_;

@@ -54,8 +54,8 @@ std::string why_empty(const journal::Session& session, int64_t calls) {
   if (session.processes == 0)
     return "the capture library was not loaded: the program may be linked statically, or setuid";
   if (session.runtime_loaded == 0)
-    return "no process loaded XRT or OpenCL; if a child process did, LD_PRELOAD was taken out of its "
-           "environment, as by env -i, sudo or a container";
+    return "no process loaded XRT or OpenCL; if a child process did, it began before the recording, or "
+           "LD_PRELOAD was taken out of its environment, as by env -i, sudo or a container";
   return "XRT or OpenCL was loaded, but not called in the time recorded";
 }
 

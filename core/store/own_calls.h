@@ -9,4 +9,7 @@ namespace xferprof {
 // thread. It is recorded, so that a projection does not take it for the host's work.
 inline constexpr std::string_view kSimulatorClockCall = "xferprof: read the simulator's clock";
 
+// The region in which a process had paused the recording.
+inline constexpr const char* kPauseRegion = "xferprof: paused";
+
 }  // namespace xferprof

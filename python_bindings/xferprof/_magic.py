@@ -20,7 +20,10 @@ def _parse(line: str) -> argparse.Namespace:
     parser.add_argument("-o", "--output")
     for flag in ("--force", "--hash", "--quiet"):
         parser.add_argument(flag, action="store_true")
-    return argparse.Namespace(**vars(parser.parse_args(shlex.split(line))))
+    options = argparse.Namespace(**vars(parser.parse_args(shlex.split(line))))
+    if not options.name.isidentifier():
+        parser.error(f"{options.name!r} is no name for a variable; to keep a file, use -o {options.name}")
+    return options
 
 
 def _compile(shell: Any, cell: str) -> tuple[Any, Any]:
@@ -65,7 +68,8 @@ def load_ipython_extension(shell: Any) -> None:
         recording.start()
         try:
             _evaluate(statements, shell.user_ns)
-            return _evaluate(expression, shell.user_ns) if expression else None
+            value = _evaluate(expression, shell.user_ns) if expression else None
+            return None if cell.rstrip().endswith(";") else value
         finally:
             shell.user_ns[options.name] = recording.stop()
             if not options.quiet:

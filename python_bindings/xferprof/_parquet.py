@@ -54,9 +54,12 @@ def export(trace: _core.Trace, folder: str, force: bool) -> None:
         raise _core.Error(f"writing Parquet needs pyarrow (pip install pyarrow): {error}") from None
     if os.path.lexists(folder) and not force:
         raise _core.Error(f"{folder} exists: force=True replaces the files in it")
-    with tempfile.TemporaryDirectory(
-        prefix=".xferprof-", dir=os.path.dirname(os.path.abspath(folder))
-    ) as staging:
+    parent = os.path.dirname(os.path.abspath(folder))
+    if not os.access(parent, os.W_OK | os.X_OK) or os.path.isfile(folder):
+        raise _core.Error(
+            f"cannot write {folder}: it must be a folder, in one that exists and can be written"
+        )
+    with tempfile.TemporaryDirectory(prefix=".xferprof-", dir=parent) as staging:
         for view in _core.views():
             _write_view(trace, view, os.path.join(staging, f"{view}.parquet"))
         os.makedirs(folder, exist_ok=True)

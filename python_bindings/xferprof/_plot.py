@@ -34,7 +34,9 @@ def timeline(rows_of: Callable[[str], list[tuple[Any, ...]]], axes: Any) -> Any:
     for position, lane in enumerate(sorted(lanes)):
         colour = COLOURS[lane[3]]
         for bound, bars in lanes[lane].items():
-            edge = "white" if len(bars) < 200 else colour
+            # A white edge parts bars that touch, and would hide a thin one.
+            extent = max(start + width for start, width in bars) - min(start for start, _ in bars)
+            edge = "white" if len(bars) < 200 and 200 * min(width for _, width in bars) > extent else colour
             style = (
                 {"facecolors": "none", "edgecolors": colour, "hatch": "////"}
                 if bound

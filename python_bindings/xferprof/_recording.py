@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import inspect
 import itertools
 import os
 import sys
@@ -12,10 +14,12 @@ import time
 import weakref
 from shutil import rmtree
 from types import TracebackType
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator, TypeVar, cast
 
 from . import _core, _installation
 from ._trace import PathLike, Trace
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _only_recording = threading.Lock()
 _range_keys = itertools.count(1)
@@ -147,27 +151,48 @@ def _active_library() -> Any:
     return _installation.hooks().active_library()
 
 
-@contextlib.contextmanager
-def range(name: str) -> Iterator[None]:
+class Region:
+    """What `xferprof.range` returns."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._open: list[tuple[Any, int]] = []  # the library and the key
+
+    def __enter__(self) -> None:
+        library, key = _active_library(), 0
+        if library is not None:
+            # The regions of asyncio's tasks interleave on one thread, so each has a key in place of a nesting.
+            key = next(_range_keys) if _is_own_task(sys._getframe(1)) else 0
+            library.range_begin(key, self._name.encode(errors="backslashreplace"))
+        self._open.append((library, key))
+
+    def __exit__(self, *_: object) -> None:
+        library, key = self._open.pop()
+        if library is not None:
+            library.range_end(key)
+
+    def __call__(self, function: Function) -> Function:
+        def plain(*arguments: Any, **options: Any) -> Any:
+            with Region(self._name):
+                return function(*arguments, **options)
+
+        async def awaited(*arguments: Any, **options: Any) -> Any:
+            with Region(self._name):
+                return await function(*arguments, **options)
+
+        return cast(
+            Function, functools.wraps(function)(awaited if inspect.iscoroutinefunction(function) else plain)
+        )
+
+
+def range(name: str) -> Region:
     """Names a region of time, as a `with` block or a decorator. It does nothing unless something is recording."""
-    library = _active_library()
-    if library is None:
-        yield
-        return
-    # The regions of asyncio's tasks interleave on one thread, so each has a key in place of a nesting.
-    asyncio = sys.modules.get("asyncio")
-    key = next(_range_keys) if asyncio and asyncio._get_running_loop() and _in_own_task(asyncio) else 0
-    library.range_begin(key, name.encode(errors="backslashreplace"))
-    try:
-        yield
-    finally:
-        library.range_end(key)
+    return Region(name)
 
 
-def _in_own_task(asyncio: Any) -> bool:
-    """Whether the caller is a coroutine. A notebook's plain cell runs within the kernel's task, and does not count."""
-    coroutine_flag = 0x80
-    return asyncio.current_task() is not None and bool(sys._getframe(3).f_code.co_flags & coroutine_flag)
+def _is_own_task(frame: Any) -> bool:
+    """Whether it is a coroutine's. A notebook's plain cell runs within the kernel's task, and does not count."""
+    return bool(frame.f_code.co_flags & inspect.CO_COROUTINE)
 
 
 def name_buffer(buffer: object, name: str) -> None:

@@ -134,9 +134,10 @@ class Trace:
         """The life of one buffer, given by name or id."""
         return Text(self._core.buffer(str(name), format))
 
-    def diff(self, after: Trace, format: str = "text") -> Text:
+    def diff(self, after: Trace | PathLike, format: str = "text") -> Text:
         """What changed from this trace to another."""
-        return Text(self._core.diff(after._core, format))
+        other = after if isinstance(after, Trace) else Trace(after)
+        return Text(self._core.diff(other._core, format))
 
     def check(self, *requirements: str) -> Check:
         """Whether requirements such as "overlap_efficiency>=0.8" hold."""
@@ -153,8 +154,10 @@ class Trace:
                 os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666), "w", encoding="utf-8"
             ) as file:
                 file.write(page)
-        else:
+        elif format in ("perfetto", "chrome", "vcd", "csv"):
             self._core.export(os.fsencode(path), format, time, force)
+        else:
+            raise _core.Error(f"unknown format {format!r}: use html, perfetto, chrome, vcd, csv or parquet")
 
     def html(self) -> str:
         """The viewer's self-contained page."""

@@ -312,6 +312,35 @@ def test_dma_transfers_are_streams_with_the_bytes_that_arrived(on_zynq, scenario
     assert trace.value("select hidden_fraction from overlap") is None
 
 
+def test_a_receive_has_no_size_unless_the_host_asked_for_it(on_zynq):
+    trace, _ = on_zynq("polling")
+    assert trace.column(
+        "select bytes from transfers where kind = 'stream' and direction = 'd2h' order by id"
+    ) == [None, 1024]
+
+
+def test_a_decorated_coroutines_region_covers_its_work(tmp_path):
+    script = """
+        import asyncio, xferprof
+
+        @xferprof.range("job")
+        async def job():
+            await asyncio.sleep(0.02)
+
+        async def both():
+            await asyncio.gather(job(), job())
+
+        with xferprof.record("trace.db"):
+            asyncio.run(both())
+            xferprof.pause()
+            xferprof.resume()"""
+    run = run_python(tmp_path, script)
+    assert run.column("select end_ns - start_ns >= 19000000 from ranges where name = 'job'") == [1, 1]
+    assert (
+        run.value("select count(*) from ranges where name = 'xferprof: paused' and end_ns >= start_ns") == 1
+    )
+
+
 def test_movers_that_are_never_polled_are_bounded_and_no_busy_device(on_zynq):
     trace, _ = on_zynq("movers")
     assert trace.rows("select status, end_timing from runs where cu = 'idma'") == [("ok", "bound")] * 3

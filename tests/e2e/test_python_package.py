@@ -38,6 +38,16 @@ def pipelined(tmp_path_factory):
     return profile(tmp_path_factory.mktemp("pipelined"), [host("double_buffered"), xclbin("vadd_x1")])
 
 
+def test_a_part_of_a_trace_has_its_own_overlap(serial, tmp_path):
+    first = serial.rows("select start_ns, end_ns from transfers order by id")[0]
+    part = xferprof.open(serial.path, start=first.start_ns, end=first.end_ns)
+    assert list(part.overlap.transfer_ns) == [first.end_ns - first.start_ns]
+    part.export(tmp_path / "part", "parquet")
+    assert duckdb.sql(f"select compute_ns from '{tmp_path}/part/overlap.parquet'").fetchall() == [(0,)]
+    with pytest.raises(xferprof.Error, match="in one that exists"):
+        part.export(tmp_path / "no/part", "parquet")
+
+
 def test_it_gives_the_command_lines_answers(serial, pipelined):
     trace = xferprof.open(serial.path)
     assert repr(trace) == trace.report() == command("report", serial.path).stdout

@@ -164,6 +164,7 @@ def test_regions_marks_and_a_pause(tmp_path):
         *[('frame "1"', None, 1), ("inner", 'frame "1"', 1)] * 3,
         ("vendor's mark", None, 0),
         ("mark", None, 0),
+        ("xferprof: paused", None, 1),
     ]
     assert len(run.truth.of("run")) == 5
     assert run.value("select count(*) from runs") == 4

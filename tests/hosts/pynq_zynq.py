@@ -38,6 +38,20 @@ def asynchronous(board):
     return streaming(board, asynchronous=True)
 
 
+def polling(board):
+    """It never calls wait(), and asks how much arrived only the second time."""
+    dma = zynq_board.dma(board)
+    samples, scores = allocate(1024, "u4"), allocate(1024, "u4")
+    yield
+    for asks in (False, True):
+        dma.recvchannel.transfer(scores)
+        dma.sendchannel.transfer(samples)
+        while not (dma.sendchannel.idle and dma.recvchannel.idle):
+            pass
+        if asks:
+            dma.mmio.read(0x58)
+
+
 def movers(board):
     """As FINN's driver: only the last mover is polled, and Python packs the data."""
     global packed, results

@@ -164,6 +164,8 @@ def test_the_deb_installs_runs_and_goes_without_a_trace(home, tmp_path):
 
 @pytest.mark.parametrize("version", ["3.8", "3.11"])
 def test_the_wheel_on_an_old_server(home, version):
+    for earlier in ("wheel.db", "wheel.log", "python.db"):
+        (home / earlier).unlink(missing_ok=True)
     python = WORK / f"python{version}"
     execute(
         [
@@ -173,11 +175,18 @@ def test_the_wheel_on_an_old_server(home, version):
             "install",
             "--no-index",
             "--target",
-            home / "site packages",
+            home / f"site packages {version}",
             only(f"*cp{version.replace('.', '')}*manylinux_2_28*.whl"),
         ]
     )
-    mounts = ["--ro-bind", python, "/python", "--setenv", "PYTHONPATH", "/home/a user/site packages"]
+    mounts = [
+        "--ro-bind",
+        python,
+        "/python",
+        "--setenv",
+        "PYTHONPATH",
+        f"/home/a user/site packages {version}",
+    ]
     # A manylinux wheel may count on the system's zlib.
     mounts += [
         "--ro-bind",

@@ -40,7 +40,7 @@ function deviceTiles(device) {
   };
   const traffic = [moved("To the device", "h2d"), moved("To the host", "d2h")];
   if (device.mode !== "hw") {
-    const runs = device.compute_units.reduce((sum, unit) => sum + unit.runs, 0);
+    const runs = device.compute_units.reduce((sum, unit) => sum + unit.runs + unit.unseen_runs, 0);
     const simulated = device.compute_units.reduce((sum, unit) => sum + (unit.sim_busy_ns ?? 0), 0);
     return [
       simulated > 0 && tile("Simulated CU time", formatDuration(simulated), "summed over the runs"),

@@ -84,7 +84,7 @@ function tablesOf({ report, kernels, calls, regions, buffers, memory, clock }) {
           cells: [
             unit.name,
             unit.kernel,
-            unit.runs,
+            unit.runs + unit.unseen_runs,
             unit.busy_ns,
             unit.sim_busy_ns,
             unit.utilisation,
@@ -93,7 +93,9 @@ function tablesOf({ report, kernels, calls, regions, buffers, memory, clock }) {
               ? "Unobserved: free-running"
               : unit.continuous_runs > 0
                 ? "Unobserved: continuous"
-                : mainCause(unit.idle_ns),
+                : unit.unseen_runs > 0
+                  ? "Unobserved: ends not seen"
+                  : mainCause(unit.idle_ns),
           ],
         })),
       ),

@@ -89,7 +89,8 @@ export const Style = {
  * @typedef {{kind: string, direction: string, bank: string | null, count: number, bytes: number | null,
  *   busy_ns: number | null, median_ns: number | null, bytes_per_second: number | null}} Traffic
  * @typedef {{cu_id: number | null, name: string | null, kernel: string | null, runs: number,
- *   continuous_runs: number, free_running: boolean, busy_ns: number | null, median_ns: number | null,
+ *   continuous_runs: number, unseen_runs: number,
+ *   free_running: boolean, busy_ns: number | null, median_ns: number | null,
  *   utilisation: number | null, sim_busy_ns: number | null, idle_ns: Record<string, number> | null}} Unit
  * @typedef {{direction: string, latency_ns: number, bytes_per_second: number}} Fit
  * @typedef {{call_id: number, name: string | null, file: string | null, line: number | null,

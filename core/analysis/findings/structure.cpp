@@ -218,14 +218,16 @@ class StructureSearch {
     }
     const bool advised = advisor_.worth(saving_ns, Advisor::kWorthARewrite);
     if (advised) {
-      const std::string sets = fmt::format("Use {} sets of buffers{}", changes.pipeline,
-                                           loop_->threads > 1 ? " in each thread" : "");
+      const std::string sets = fmt::format("If the iterations are independent, use {} sets of buffers{}",
+                                           changes.pipeline, loop_->threads > 1 ? " in each thread" : "");
       const char* moves = has_link_ ? "upload" : "fill";
-      const bool serial = loop_->in_flight == 1;
+      const bool serial = loop_->depth == 1;
       advisor_.add(
           {serial ? "serial_loop" : "shallow_pipeline",
            serial ? "Serial loop" : "Shallow pipeline",
-           evidence,
+           evidence + (loop_->may_be_paced()
+                           ? " Nothing is gained if the host only waits for paced input between them."
+                           : ""),
            {},
            {},
            saving_ns},
@@ -235,9 +237,9 @@ class StructureSearch {
            fmt::format("{}, each with its own queue or events: enqueue the next iteration before you wait "
                        "for this one.",
                        sets),
-           fmt::format(
-               "{}, and start() in place of call(): {} the next iteration before you wait for this one.",
-               sets, moves)},
+           fmt::format("{}: {} and start the next iteration before you wait for this one. Where you call() a "
+                       "kernel, that is start() in place of call().",
+                       sets, moves)},
           changes, typical_run());
     }
     const Index step = typical_step([&](const Task& task) { return blocks(task) && task.pass != kNoIndex; });

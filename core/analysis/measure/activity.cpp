@@ -17,6 +17,13 @@ Doing doing_of(const Transfer& transfer) {
   return transfer.direction == Direction::h2d ? Doing::upload : Doing::download;
 }
 
+// Without its wait behind the transfer before it.
+Ns served_length_ns(const Transfer& row, Ns& link_free_ns) {
+  const Ns from_ns = link_free_ns < row.end_ns ? std::max(row.start_ns, link_free_ns) : row.start_ns;
+  link_free_ns = std::max(link_free_ns, row.end_ns);
+  return row.end_ns - from_ns;
+}
+
 // The calls that ask for operations need no entry: the operations stand for them.
 std::optional<Doing> doing_of(CallRole role) {
   switch (role) {
@@ -91,6 +98,7 @@ class ActivityReader {
   struct DeviceExtra {
     std::array<LinkFitter, 2> fitters;
     std::deque<Reservoir<Ns>> direction_lengths;
+    std::array<Ns, 2> link_free_ns = {kUnknown, kUnknown};
     bool started = false;
   };
 
@@ -214,13 +222,19 @@ class ActivityReader {
     const uint32_t lane = lane_of(device, row);
     const ActivityLane where = activity_.lanes[lane];
     int64_t bytes = std::max<int64_t>(0, row.bytes);
+    Ns unsure_ns = 0;
     if (finished(row)) {
       const Doing doing = doing_of(row);
       const Ns length_ns = row.end_ns - row.start_ns;
       const Ns kept_ns = keep(activity_.transfers, row, lane, doing);
+      if (row.end_timing == Timing::bound) unsure_ns = std::clamp<Ns>(row.end_error_ns, 0, kept_ns);
       if (kept_ns < length_ns) bytes = capped(static_cast<double>(bytes) * ratio(kept_ns, length_ns));
-      lengths_[lane].add(length_ns);
-      extras_[device].direction_lengths[where.direction].add(length_ns);
+      const Ns served_ns =
+          doing <= Doing::download
+              ? served_length_ns(row, extras_[device].link_free_ns[static_cast<size_t>(doing)])
+              : length_ns;
+      lengths_[lane].add(served_ns);
+      extras_[device].direction_lengths[where.direction].add(served_ns);
       add_capped(ranks_[index_of(row.process)].transfer_ns, kept_ns);
       if (doing <= Doing::download && row.end_timing != Timing::bound) {
         extras_[device].fitters[static_cast<size_t>(doing)].add(row.bytes, {row.start_ns, row.end_ns});
@@ -230,6 +244,7 @@ class ActivityReader {
     for (Traffic* traffic : {&measures.banks[where.row], &measures.directions[where.direction]}) {
       ++traffic->count;
       add_capped(traffic->bytes, bytes);
+      add_capped(traffic->unsure_ns, unsure_ns);
     }
   }
 

@@ -8,7 +8,7 @@ namespace xferprof {
 namespace {
 
 // Change the name whenever a field or its meaning changes: a trace without the entry is measured anew.
-constexpr const char* kMeasuresEntry = "measures 3";
+constexpr const char* kMeasuresEntry = "measures 4";
 constexpr size_t kLongestKeptList = 1 << 16;
 
 // Writes values to a stream or reads them back, so that the fields are listed once.
@@ -31,7 +31,9 @@ class Archive {
   static constexpr bool kReads = std::is_same_v<Stream, std::istringstream>;
 
   void pass(Interval& i) { (*this)(i.start_ns, i.end_ns); }
-  void pass(Traffic& t) { (*this)(t.kind, t.direction, t.bank, t.count, t.bytes, t.busy_ns, t.median_ns); }
+  void pass(Traffic& t) {
+    (*this)(t.kind, t.direction, t.bank, t.count, t.bytes, t.busy_ns, t.median_ns, t.unsure_ns);
+  }
   void pass(LinkFit& f) { (*this)(f.direction, f.latency_ns, f.bytes_per_second); }
   void pass(IdleShare& s) { (*this)(s.total_ns, s.longest, s.call); }
   void pass(Sketch& s) { (*this)(s.window, s.upload, s.compute, s.download); }

@@ -22,6 +22,8 @@ struct Traffic {
   int64_t bytes = 0;  // of a transfer that a window cuts, its share by time
   Ns busy_ns = 0;     // a union
   Ns median_ns = 0;
+  Ns unsure_ns = 0;  // the sum of the times by which ends that are only bounds may be too late
+  bool rate_is_a_bound() const { return unsure_ns > busy_ns / 4; }
   double bytes_per_second() const {
     return busy_ns > 0 ? 1e9 * static_cast<double>(bytes) / static_cast<double>(busy_ns) : 0;
   }

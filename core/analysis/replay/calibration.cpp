@@ -81,8 +81,9 @@ void calibrate_tasks(Graph& graph) {
     task.service_ns = time.served.length_ns();
     const Ns free_ns = time.behind == kNoIndex ? kUnknown : recorded.tasks[time.behind].served.end_ns;
     const auto like = static_cast<uint32_t>(task.kind);
-    if (free_ns > ready_ns && free_ns <= start_ns) {
-      task.turnaround_ns = turnarounds.seen(like, start_ns - free_ns);
+    // It may also have waited in a runtime's queue, and then in the driver, after its recorded start.
+    if (free_ns > ready_ns) {
+      task.turnaround_ns = turnarounds.seen(like, std::max<Ns>(0, start_ns - free_ns));
       lags.unseen(like, task.lag_ns, start_ns - ready_ns);
     } else {
       task.lag_ns = lags.seen(like, std::max<Ns>(0, start_ns - ready_ns));
@@ -153,13 +154,13 @@ class Handovers {
     const auto main = main_threads_.find(process(at));
     if (main == main_threads_.end()) return latest;
     if (main->second == &program_.threads[step.thread]) {
-      auto ended = last_steps_.upper_bound({process(at), times_[at].start_ns});
-      const bool joined = ended != last_steps_.begin() && (--ended)->first.first == process(at);
-      if (joined && times_[ended->second].end_ns > previous_end_ns(*main->second, at))
-        consider(ended->second);
+      const Index joined = last_of_latest_ended_thread(at);
+      if (joined != kNoIndex && times_[joined].end_ns > previous_end_ns(*main->second, at)) consider(joined);
     } else if (first_of_thread) {
       const auto next = after_last_ended(*main->second, at);
       if (next != main->second->begin()) consider(*std::prev(next));
+      // The main thread need make no call between joining one thread and starting the next.
+      consider(last_of_latest_ended_thread(at));
     }
     return latest;
   }
@@ -168,6 +169,10 @@ class Handovers {
   ProcessId process(Index step) const {
     const Index row = program_.steps[step].row;
     return row == kNoIndex ? ProcessId::none : graph_.calls[row].process;
+  }
+  Index last_of_latest_ended_thread(Index at) const {
+    auto ended = last_steps_.upper_bound({process(at), times_[at].start_ns});
+    return ended != last_steps_.begin() && (--ended)->first.first == process(at) ? ended->second : kNoIndex;
   }
   std::vector<Index>::const_iterator after_last_ended(const std::vector<Index>& thread, Index at) const {
     return std::partition_point(thread.begin(), thread.end(),

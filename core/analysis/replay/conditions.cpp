@@ -108,6 +108,8 @@ std::string why_decline_restructuring(const Recorded& recorded, const Changes& c
   const bool overlaps_passes = changes.pipeline > 1 || joins_passes || changes.chunks > 0;
   if (recorded.loop && overlaps_passes && !recorded.loop->feedback.empty())
     return "the loop feeds on its own last result: " + recorded.loop->feedback;
+  if (!recorded.loop && recorded.passes.count > 1 && changes.chunks == 0 && changes.pipeline > 0)
+    return "each thread makes one pass, and what starts the threads is not recorded";
   if (!recorded.loop && changes.chunks == 0 && changes.pipeline > 0)
     return "the host makes a single pass, not a loop: --chunks N cuts it into one";
   if (!recorded.loop && joins_passes) return "the host has no loop and no row of transfers to batch";
@@ -206,6 +208,9 @@ std::vector<std::string> assumptions_of(const Recorded& recorded, const Changes&
          fmt::format(
              "Each thread keeps {0} {1} in flight on {0} sets of buffers, and none needs another's result.",
              depth, changes.chunks > 0 ? "chunks" : "iterations"));
+  add_if(recorded.loop && recorded.loop->may_be_paced(),
+         "The host works between iterations. If it only waits there for paced input, as from a camera, "
+         "nothing is gained.");
   add_if(depth > 1 && !changes.async_transfers,
          "A blocking transfer still occupies its thread; --async-transfers lifts that.");
   add_if(changes.async_transfers,
@@ -223,6 +228,10 @@ std::vector<std::string> assumptions_of(const Recorded& recorded, const Changes&
          fmt::format("{} whose end was noticed late took all of that time; up to {} of it may not be work.",
                      format_count(vague.count, "run"), format_duration(static_cast<double>(vague.error_ns))));
   add_if(!recorded.measures.ranks.empty(), "MPI calls take as long as they did.");
+  const std::vector<Diagnostic>& diagnostics = recorded.catalog.diagnostics;
+  add_if(std::any_of(diagnostics.begin(), diagnostics.end(),
+                     [](const Diagnostic& each) { return each.kind == "paused"; }),
+         "While the recording was paused, the host only did work of its own.");
   add_if(recorded.selection.windows.size() > 1,
          "The replay covers everything from the first selected region to the last.");
   add_if(recorded.graph.sampled,

@@ -13,6 +13,7 @@ struct LastUse {
   ParameterId parameter{};
   Access access{};
   Index download = kNoIndex;  // since that run
+  bool copied = false;        // that run wrote other bytes, which were copied here
   bool refilled = false;      // with other bytes, since that run
 };
 
@@ -32,6 +33,7 @@ class FeedbackSearch {
       if (tasks_[at].kind != TaskKind::run) note_hash(at);
       for (const Use& use : graph_.uses[at])
         bytes_.for_each(use, [&](LastUse& last) { visit(at, use, last); });
+      if (tasks_[at].kind == TaskKind::copy) follow_copy(graph_.uses[at]);
     }
     // A single case is more likely a warm-up run or a coincidence of contents.
     for (const auto& [sign, found] : signs_) {
@@ -41,7 +43,7 @@ class FeedbackSearch {
   }
 
  private:
-  enum class Sign { swapped, in_place, sent_back };
+  enum class Sign { swapped, in_place, sent_back, copied_back };
   struct Found {
     size_t count = 0;
     Index last_pass = kNoIndex;
@@ -80,6 +82,16 @@ class FeedbackSearch {
            static_cast<double>(between_ns) * kFastestFillBytesPerNs < static_cast<double>(up.bytes);
   }
 
+  void follow_copy(const std::vector<Use>& uses) {
+    if (uses.size() < 2) return;
+    LastUse result;
+    bytes_.for_each(uses[1], [&](const LastUse& source) {
+      if (source.run != kNoIndex && source.access != Access::read && !source.refilled)
+        result = {source.run, source.parameter, Access::write, kNoIndex, true};
+    });
+    if (result.copied) bytes_.assign(uses[0], result);
+  }
+
   void visit(Index at, const Use& use, LastUse& last) {
     const Task& task = tasks_[at];
     if (graph_.goes(task, Direction::d2h)) {
@@ -105,12 +117,28 @@ class FeedbackSearch {
     const bool moved = same_kernel && position(use.parameter) != position(last.parameter);
     // Two inputs do not trade places either, unless the loop brings in new data for them to work on.
     const bool closed = 2 * uploads_ < passes_;
-    if (moved && (!only_read || closed) && is_rotation(at, last.run)) {
+    // What is neither fetched nor replaced between runs, or is passed as input and as output, accumulates.
+    const bool accumulates = same_kernel && ((use.access == Access::both && last.download == kNoIndex) ||
+                                             is_input_and_output(at, use));
+    if (last.copied && same_kernel) {
+      found(Sign::copied_back, at, use.root, "each run's result is copied to ", " for the next");
+    } else if (moved && (!only_read || closed) && is_rotation(at, last.run)) {
       found(Sign::swapped, at, use.root, "each run takes ", " from the run before it as another argument");
-    } else if (closed && (last.access == Access::write || last.access == Access::both) &&
-               (use.access == Access::read || use.access == Access::both)) {
+    } else if (accumulates || (closed && (last.access == Access::write || last.access == Access::both) &&
+                               (use.access == Access::read || use.access == Access::both))) {
       found(Sign::in_place, at, use.root, "each iteration works on what the one before it left in ", "");
     }
+  }
+
+  bool is_input_and_output(Index at, const Use& use) const {
+    int arguments = 0;
+    bool written = false;
+    for (const Use& other : graph_.uses[at]) {
+      if (other.root != use.root || other.begin != use.begin) continue;
+      ++arguments;
+      written = written || other.access == Access::write || other.access == Access::both;
+    }
+    return arguments > 1 && written;
   }
 
   // The same bytes at two arguments of one run, as in c = a + a, have not moved.

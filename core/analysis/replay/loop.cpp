@@ -147,10 +147,11 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
         loop.call = graph.calls[step.row].id;
     }
   }
+  loop.between_ns = between_ns / std::max<int64_t>(1, betweens);
   loop.threads = std::max<int>(1, static_cast<int>(host.lanes.size()));
   for (const auto& [key, total] : totals) {
     const auto [kind, device, kernel] = key;
-    const Ns extra_ns = kind == StageKind::host ? between_ns / std::max<int64_t>(1, betweens) : 0;
+    const Ns extra_ns = kind == StageKind::host ? loop.between_ns : 0;
     loop.stages.push_back({kind, device, kernel, total.busy_ns / count + extra_ns, false,
                            std::max<int>(1, static_cast<int>(total.lanes.size()))});
   }

@@ -34,12 +34,16 @@ struct Loop {
   int in_flight = 1;          // iterations under way at once, typically; 1 is a serial loop
   bool uneven = false;        // iterations move different numbers of bytes
 
-  int depth = 1;  // the iterations that the host leaves open at once; a quick device has fewer in flight
+  int depth = 1;      // the iterations that the host leaves open at once; a quick device has fewer in flight
+  Ns between_ns = 0;  // the host's own time before an iteration's first call
   std::string feedback;  // how an iteration uses the result of an earlier one; empty if none is seen to
   EventId call{};        // the first call of a steady iteration that asks for a transfer or a run
 
   // Two alike passes are as often two different jobs: they can be rewritten when asked, but are not reported.
   bool evident() const { return iterations >= 3; }
+
+  // A host that sleeps looks like one that works.
+  bool may_be_paced() const { return between_ns >= period_ns / 4; }
 
   // The period of a perfect pipeline.
   Ns perfect_period_ns() const { return stages[limiting_stage].bound_ns(); }

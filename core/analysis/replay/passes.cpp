@@ -67,6 +67,17 @@ class PassMarker {
     return what << 24 ^ number(graph_.operation(task).device);
   }
 
+  // Then the pattern is an outer loop, as over rows of tiles, and each run is an iteration of the inner one.
+  bool downloads_between_runs(const std::vector<Index>& tasks, Repetition repetition) const {
+    bool downloaded = true;
+    for (size_t at = 0; at < 2 * repetition.period; ++at) {
+      const Index task = tasks[repetition.first + at];
+      if (is_run(task) && !downloaded) return false;
+      downloaded = !is_run(task) && (downloaded || graph_.goes(tasks_[task], Direction::d2h));
+    }
+    return true;
+  }
+
   // How many tasks of each kind an iteration has; nothing if the thread has no loop. Where there are runs,
   // only they count: the transfers follow their data.
   std::map<uint64_t, size_t> count_per_iteration(const std::vector<Index>& tasks) const {
@@ -88,6 +99,8 @@ class PassMarker {
     for (size_t at = repetition.first; at < repetition.first + repetition.period; ++at) {
       if (!by_runs || is_run(tasks[at])) ++counts[tokens[at]];
     }
+    if (by_runs && counts.size() == 1 && downloads_between_runs(tasks, repetition))
+      counts.begin()->second = 1;
     if (!counts.empty()) return counts;
     // No strict pattern, as when buffers are reused in the order in which they come free.
     size_t iterations = SIZE_MAX;

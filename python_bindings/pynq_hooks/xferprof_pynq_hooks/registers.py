@@ -19,6 +19,7 @@ from .patches import Patches
 HALTED, IDLE, ERRORS = 0x1, 0x2, 0x770
 # From a channel's first register.
 STATUS, TAIL_HIGH, LENGTH = 0x04, 0x14, 0x28
+UNKNOWN_BYTES = 2**64 - 1
 
 
 def _pointer(array: Any) -> int:
@@ -31,7 +32,7 @@ class Channel:
     def __init__(self, offset: int, to_device: bool, gathers: bool) -> None:
         self.trigger = offset + (TAIL_HIGH if gathers else LENGTH)
         self.done_bits = IDLE | HALTED if gathers else IDLE
-        self.to_device = to_device
+        self.to_device, self.gathers = to_device, gathers
         self.asked: tuple[int, int] | None = None  # address and bytes, while transfer() runs
         self.op = self.ended_op = self.last_busy_ns = 0
 
@@ -78,6 +79,9 @@ class Block:
         self.library.wrote(self.core, start_ns, offset, value)
 
     def read(self, start_ns: int, offset: int, value: int) -> None:
+        receiver = self.channels.get(offset - LENGTH + STATUS)
+        if receiver and receiver.ended_op and not (receiver.op or receiver.to_device or receiver.gathers):
+            self.library.stream_moved(receiver.ended_op, value)
         channel = self.channels.get(offset)
         if channel is None or not channel.op:
             self.library.read(self.core, start_ns, offset, value)
@@ -86,6 +90,8 @@ class Block:
         self.library.stream_polled(channel.op, start_ns, channel.last_busy_ns, outcome)
         channel.last_busy_ns = start_ns
         if outcome:
+            if not channel.to_device:  # until the host asks how many arrived
+                self.library.stream_moved(channel.op, UNKNOWN_BYTES)
             channel.op, channel.ended_op = 0, channel.op
 
 

@@ -106,7 +106,8 @@ TEST_F(NamedQueries, ASelectionClipsTheViewsAndLeavesNothingBehind) {
   const std::string times = "select start_ns, end_ns from transfers";
   EXPECT_EQ(query_rows(trace_, times, options), QueryRows({"5|10", "20|40"}));
   EXPECT_EQ(query_rows(trace_, "select start_ns, end_ns from runs", options), QueryRows({"10|25", "35|60"}));
-  EXPECT_THAT(query_error(trace_, "select span_ns from overlap", options), testing::HasSubstr("whole trace"));
+  EXPECT_EQ(query_rows(trace_, "select transfer_ns, compute_ns, overlap_ns from overlap", options),
+            QueryRows({"15|40|10"}));
   EXPECT_EQ(query_rows(trace_, times), QueryRows({"0|10", "20|40", "70|80", "90|"}));
   options.selection = {{}, DeviceId{2}};
   EXPECT_EQ(query_rows(trace_, times, options), QueryRows());

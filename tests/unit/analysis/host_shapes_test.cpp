@@ -1,0 +1,118 @@
+// Hosts that are not the textbook loop: each has an answer that can be worked out by hand.
+#include "core/store/own_calls.h"
+#include "tests/unit/analysis/hosts.h"
+
+namespace xferprof {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+Prediction double_buffered(const TraceReader& trace) {
+  Changes changes;
+  changes.pipeline = 2;
+  return whatif(trace, {}, changes);
+}
+
+TEST(HostShapes, AThreadForEachRequestWaitsForTheOneBefore) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  host.on_thread(1).call(CallRole::setup, 0, 0);
+  for (int i = 0; i < 10; ++i) {
+    const Ns at_ns = 10_us + i * 5_ms;
+    host.on_thread(2 + i);
+    host.wait(host.run(cu, at_ns, at_ns + 5_ms - 10_us), at_ns, at_ns + 5_ms - 10_us);
+  }
+  const TraceReader trace = host.finish();
+  EXPECT_EQ(summarise(trace).verdict.limit, Limit::compute);
+  Changes changes;
+  changes.speedup["vadd"] = 2;
+  EXPECT_NEAR(whatif(trace, {}, changes).predicted_ns, 25_ms, 200_us);
+  EXPECT_THAT(double_buffered(trace).declined, HasSubstr("each thread makes one pass"));
+}
+
+// As XRT's two workers do: each sync begins while the one before it still has the link.
+TEST(HostShapes, WaitingForTheLinkInTheRuntimeIsNoLatency) {
+  TraceBuilder host;
+  for (int i = 0; i < 10; ++i) {
+    const Call& call = host.through(Api::opencl).call(CallRole::enqueue, i * 1_us, i * 1_us);
+    host.transfer(call, Direction::h2d, host.buffer(1'000'000), std::max<Ns>(i * 1_us, (i - 1) * 10_ms),
+                  (i + 1) * 10_ms);
+  }
+  const TraceReader trace = host.finish();
+  Changes changes;
+  changes.link_bytes_per_second = 1e9;
+  EXPECT_NEAR(whatif(trace, {}, changes).predicted_ns, 10_ms, 300_us);
+  EXPECT_EQ(summarise(trace).measures.devices[0].directions[0].median_ns, 10_ms);
+}
+
+TEST(HostShapes, AResultThatStaysOnTheDeviceIsFeedbackThoughNewDataArrives) {
+  for (const bool copied : {false, true}) {
+    TraceBuilder host;
+    const CuId cu = host.cu("vadd");
+    const BufferId fresh = host.buffer(1'000'000), sum = host.buffer(1'000'000);
+    const BufferId out = copied ? host.buffer(1'000'000) : sum;
+    for (Ns at_ns = 0; at_ns < 24_ms; at_ns += 3_ms) {
+      host.upload(fresh, at_ns, at_ns + 1_ms);
+      host.wait(host.run(cu, at_ns + 1_ms, at_ns + 2_ms, {fresh, sum}, {out}), at_ns + 1_ms, at_ns + 2_ms);
+      if (!copied) continue;
+      const Call& copy = host.call(CallRole::transfer, at_ns + 2_ms, at_ns + 3_ms);
+      host.transfer(copy, Direction::d2d, sum, copy.start_ns, copy.end_ns).src_buffer = out;
+    }
+    EXPECT_THAT(double_buffered(host.finish()).declined, HasSubstr("feeds on its own last result"));
+  }
+}
+
+TEST(HostShapes, OfNestedLoopsTheInnerIsPipelined) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  const BufferId row = host.buffer(1'000'000), tile = host.buffer(1'000'000), out = host.buffer(1'000'000);
+  Ns now_ns = 0;
+  for (int i = 0; i < 24; ++i) {
+    if (i % 4 == 0) now_ns = host.upload(row, now_ns, now_ns + 1_ms).end_ns;
+    now_ns = host.upload(tile, now_ns, now_ns + 1_ms).end_ns;
+    now_ns = host.wait(host.run(cu, now_ns, now_ns + 4_ms, {row, tile}, {out}), now_ns, now_ns + 4_ms).end_ns;
+    now_ns = host.download(out, now_ns, now_ns + 1_ms).end_ns;
+  }
+  EXPECT_EQ(double_buffered(host.finish()).predicted_ns, 2_ms + 24 * 4_ms + 1_ms);
+}
+
+TEST(HostShapes, APacedHostIsWarned) {
+  TraceBuilder host;
+  write_loop(host, {10, 1, 1_ms, 3_ms, 1_ms, 5_ms});
+  EXPECT_THAT(double_buffered(host.finish()).assumptions, Contains(HasSubstr("paced input")));
+}
+
+TEST(HostShapes, StreamsThatWereWaitedForLateAreNoLimit) {
+  for (const bool late : {false, true}) {
+    TraceBuilder host;
+    Transfer& stream = host.upload(host.buffer(4096), 0, 30_ms);
+    stream.kind = TransferKind::stream;
+    stream.end_timing = late ? Timing::bound : Timing::host;
+    stream.end_error_ns = late ? 30_ms : 10_us;
+    const Summary summary = summarise(host.finish());
+    EXPECT_EQ(summary.verdict.limit, late ? Limit::unknown : Limit::stream);
+    EXPECT_EQ(summary.measures.devices[0].directions[0].rate_is_a_bound(), late);
+  }
+}
+
+TEST(HostShapes, NeitherAPauseNorAGapBetweenRegionsIsTheHostsWork) {
+  for (const bool paused : {false, true}) {
+    TraceBuilder host;
+    const CuId cu = host.cu("vadd");
+    const BufferId in = host.buffer(1'000'000), out = host.buffer(1'000'000);
+    Selection selection;
+    for (Ns at_ns = 0; at_ns < 100_ms; at_ns += 20_ms) {
+      const Ns end_ns = write_pass(host, cu, in, out, at_ns);
+      paused ? host.range(kPauseRegion, end_ns, at_ns + 20_ms) : selection.windows.push_back({at_ns, end_ns});
+    }
+    if (paused) host.catalog().diagnose(Severity::info, "paused", "paused");
+    const Summary summary = summarise(host.finish(), selection);
+    EXPECT_EQ(summary.verdict.limit, Limit::link);
+    EXPECT_FALSE(summary.loop.has_value());
+    EXPECT_THAT(summary.findings, testing::IsEmpty());
+  }
+}
+
+}  // namespace
+}  // namespace xferprof
