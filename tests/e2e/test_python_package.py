@@ -99,7 +99,8 @@ def test_the_plot_has_a_bar_for_each_operation(serial):
         "vadd_1",
         "device to host",
     ]
-    assert [len(bars.get_paths()) for bars in axes.collections] == [48, 24, 24]
+    lanes = [round(bar.vertices[:, 1].mean()) for bars in axes.collections for bar in bars.get_paths()]
+    assert [lanes.count(lane) for lane in range(3)] == [48, 24, 24]
 
 
 def test_duckdb_reads_the_parquet_of_many_traces(serial, pipelined, tmp_path):
