@@ -90,6 +90,10 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
       summary.critical_path = replay.critical_path();
     }
     summary.findings = find_findings(replay);
+    // They are sorted by saving. One that exceeds the span, as of register traffic before it, is no chance.
+    while (too_brief(summary) && !summary.findings.empty() &&
+           summary.findings.back().saving_ns < summary.measures.span.total_ns())
+      summary.findings.pop_back();
   }
   summary.verdict = judge(summary);
   return summary;

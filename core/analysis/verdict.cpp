@@ -35,7 +35,8 @@ class Judge {
     } else {
       judge_limit();
       note_gaps();
-      note_little_work();
+      if (too_brief(summary_))
+        note("So brief a span is mostly first uses and jitter: record more work before you act on it.");
       note_outside_span();
       note_ranks();
     }
@@ -246,13 +247,6 @@ class Judge {
                "and --to.");
   }
 
-  void note_little_work() {
-    const auto origin = catalog_.info.find("origin");
-    const bool captured = origin != catalog_.info.end() && origin->second == "captured";
-    if (span_ns_ >= kBriefSpanNs || !summary_.selection.whole() || !captured) return;
-    note("So brief a span is mostly first uses and jitter: record more work before you act on it.");
-  }
-
   void note_outside_span() {
     const Ns recording_ns = measures_.recording.total_ns();
     if (recording_ns - span_ns_ <
@@ -326,6 +320,12 @@ bool runs_are_tiny(const DeviceMeasures& device) {
     if (tiny) tiny_ns += busy_ns;
   }
   return runs >= kFewestTinyRuns && 2 * tiny_ns > all_ns;
+}
+
+bool too_brief(const Summary& summary) {
+  const auto origin = summary.catalog.info.find("origin");
+  const bool captured = origin != summary.catalog.info.end() && origin->second == "captured";
+  return captured && summary.selection.whole() && summary.measures.span.total_ns() < kBriefSpanNs;
 }
 
 bool work_unseen(const Measures& measures) {

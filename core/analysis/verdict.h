@@ -17,4 +17,7 @@ bool work_unseen(const Measures& measures);
 // The rank that the others wait for in MPI; null if none stands out.
 const RankUse* straggler(const Measures& measures);
 
+// Whether the whole recording's span is so short that its shape is chance.
+bool too_brief(const Summary& summary);
+
 }  // namespace xferprof

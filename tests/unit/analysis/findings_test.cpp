@@ -124,6 +124,7 @@ TEST(Verdict, OneTinyPassIsCalledTooBriefAndNotUncertain) {
   const Verdict verdict = summarise(host.finish()).verdict;
   EXPECT_NE(verdict.limit, Limit::unknown);
   EXPECT_THAT(verdict.notes, Contains(testing::StartsWith("So brief a span")));
+  EXPECT_THAT(summary_of_loop({4, 1, 200_us, 200_us, 200_us}).findings, IsEmpty());
 }
 
 TEST(Findings, AnIterationIsFoundInTheOrderOfTheCalls) {
