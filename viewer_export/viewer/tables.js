@@ -123,7 +123,7 @@ function tablesOf({ report, kernels, calls, regions, buffers, memory, clock }) {
             bank.bytes || null,
             bank.busy_ns,
             bank.median_ns,
-            bank.bytes_per_second,
+            bank.rate_is_a_bound ? null : bank.bytes_per_second,
           ],
         })),
       ),

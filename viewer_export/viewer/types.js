@@ -87,7 +87,8 @@ export const Style = {
  *   cache_ns: number, directions: Traffic[], banks: Traffic[], compute_units: Unit[], link_fits: Fit[],
  *   idle_causes: (Span & {cause: string, total_ns: number, place: Place | null})[]}} ReportDevice
  * @typedef {{kind: string, direction: string, bank: string | null, count: number, bytes: number | null,
- *   busy_ns: number | null, median_ns: number | null, bytes_per_second: number | null}} Traffic
+ *   busy_ns: number | null, median_ns: number | null, bytes_per_second: number | null,
+ *   rate_is_a_bound: boolean}} Traffic
  * @typedef {{cu_id: number | null, name: string | null, kernel: string | null, runs: number,
  *   continuous_runs: number, unseen_runs: number,
  *   free_running: boolean, busy_ns: number | null, median_ns: number | null,
