@@ -131,7 +131,7 @@ def start(tmp_path, command, *options, **settings):
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_a_hung_run_is_unfinished_and_an_interrupt_reaches_the_host(tmp_path, send):
-    with start(tmp_path, misbehaving("endless"), HANG_RUN=4) as recorder:
+    with start(tmp_path, misbehaving("endless"), HANG_RUN=4, NS_PER_ELEMENT=100_000) as recorder:
         for _ in range(3):
             recorder.stdout.readline()
         while (
@@ -145,7 +145,7 @@ def test_a_hung_run_is_unfinished_and_an_interrupt_reaches_the_host(tmp_path, se
     assert trace.rows("select status, end_ns is null from runs order by id") == [("ok", 0)] * 3 + [
         ("unfinished", 1)
     ]
-    assert trace.value("select compute_ns from overlap") <= trace.value(
+    assert trace.value("select compute_ns from overlap") == trace.value(
         "select sum(end_ns - start_ns) from runs"
     )
 
