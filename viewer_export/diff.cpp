@@ -112,10 +112,7 @@ Ns comparable_span_ns(const Summary& summary) {
 }
 
 std::string origin_of(const Summary& summary) {
-  const auto origin = summary.catalog.info.find("origin");
-  return is_projection(summary.catalog)         ? "projected"
-         : origin == summary.catalog.info.end() ? ""
-                                                : origin->second;
+  return is_projection(summary.catalog) ? "projected" : summary.catalog.info_text("origin");
 }
 
 std::string diff_json(const Summary& a, const Summary& b, const std::vector<Comparison>& rows, Ns span_ns) {

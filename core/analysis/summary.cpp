@@ -28,15 +28,9 @@ std::string describe_pending(const TraceReader& trace, EventId id) {
 }
 
 void measure_gaps(const TraceReader& trace, Summary& summary) {
-  Interval span = {INT64_MAX, kUnknown};
-  for (const DeviceMeasures& device : summary.measures.devices) {
-    if (device.span.length_ns() > 0)
-      span = {std::min(span.start_ns, device.span.start_ns), std::max(span.end_ns, device.span.end_ns)};
-  }
-  if (!known(span.end_ns)) return;
-  const std::vector<Diagnostic>& diagnostics = summary.catalog.diagnostics;
-  if (std::any_of(diagnostics.begin(), diagnostics.end(),
-                  [](const Diagnostic& each) { return each.kind == "paused"; })) {
+  const Interval span = span_of_all(summary.measures);
+  if (span.length_ns() == 0) return;
+  if (summary.catalog.has_diagnostic("paused")) {
     std::map<ProcessId, Ns> paused_ns;
     trace.for_each<Range>(summary.selection, Order::stored, [&](const Range& range) {
       const Interval within = {std::max(range.start_ns, span.start_ns),

@@ -323,9 +323,8 @@ bool runs_are_tiny(const DeviceMeasures& device) {
 }
 
 bool too_brief(const Summary& summary) {
-  const auto origin = summary.catalog.info.find("origin");
-  const bool captured = origin != summary.catalog.info.end() && origin->second == "captured";
-  return captured && summary.selection.whole() && summary.measures.span.total_ns() < kBriefSpanNs;
+  return summary.catalog.info_text("origin") == "captured" && summary.selection.whole() &&
+         summary.measures.span.total_ns() < kBriefSpanNs;
 }
 
 bool work_unseen(const Measures& measures) {

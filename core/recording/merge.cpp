@@ -55,8 +55,7 @@ void describe_clocks(const std::vector<TraceReader>& traces, const std::vector<C
     ++counts[placements[i].source];
     error_ns = std::max(error_ns, placements[i].error_ns);
     bounded = bounded && known(placements[i].error_ns);
-    const auto origin = traces[i].catalog().info.find("origin");
-    if (origin == traces[i].catalog().info.end() || origin->second != "merged") continue;
+    if (traces[i].catalog().info_text("origin") != "merged") continue;
     const Ns own_ns = traces[i].catalog().info_number("clock_error_ns");
     bounded = bounded && known(own_ns);
     earlier_error_ns = std::max(earlier_error_ns, std::min(own_ns, traces[i].duration_ns()));

@@ -1,5 +1,6 @@
 #include "core/store/catalog.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/common/error.h"
@@ -58,6 +59,16 @@ void Catalog::diagnose(Severity severity, std::string_view kind, std::string_vie
     }
   }
   diagnostics.push_back({severity, std::string(kind), count, std::move(text)});
+}
+
+bool Catalog::has_diagnostic(std::string_view kind) const {
+  return std::any_of(diagnostics.begin(), diagnostics.end(),
+                     [&](const Diagnostic& each) { return each.kind == kind; });
+}
+
+std::string Catalog::info_text(const std::string& key) const {
+  const auto entry = info.find(key);
+  return entry != info.end() ? entry->second : "";
 }
 
 int64_t Catalog::info_number(const std::string& key) const {

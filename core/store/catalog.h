@@ -153,9 +153,12 @@ class Catalog {
 
   // Adds to the count of an equal diagnostic, if there is one.
   void diagnose(Severity severity, std::string_view kind, std::string_view message, int64_t count = 1);
+  bool has_diagnostic(std::string_view kind) const;
 
   // An entry of `info` that holds an integer; kUnknown if there is none.
   int64_t info_number(const std::string& key) const;
+  // Empty if there is none.
+  std::string info_text(const std::string& key) const;
 
   // trace_info: version, clock, epoch (Unix ns of time 0), origin, duration_ns (of the whole recording), ...
   std::map<std::string, std::string> info;

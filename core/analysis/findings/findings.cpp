@@ -11,10 +11,7 @@ constexpr Ns kSmallestSavingNs = 100'000;
 
 }  // namespace
 
-Ns Advisor::saving_ns(const Changes& changes) const {
-  const Prediction prediction = replay_.predict(changes);
-  return prediction.made() ? prediction.saving_ns() : 0;
-}
+Ns Advisor::saving_ns(const Changes& changes) const { return replay_.saving_ns(changes); }
 
 bool Advisor::worth(Ns saving_ns, double share) const {
   const Ns span_ns = graph.sampled ? recorded.measures.span.total_ns() : graph.recorded.span.length_ns();

@@ -226,6 +226,8 @@ Ns& share_of(TimeSplit& split, unsigned mask) {
   return (mask & mask_of(Doing::mpi)) != 0 ? split.mpi_ns : split.host_ns;
 }
 
+}  // namespace
+
 Interval span_of_all(const Measures& measures) {
   Interval all;
   for (const DeviceMeasures& device : measures.devices) {
@@ -235,8 +237,6 @@ Interval span_of_all(const Measures& measures) {
   }
   return all;
 }
-
-}  // namespace
 
 Measures measure(const TraceReader& trace, const Selection& selection, const IdleGapSink& sink) {
   Measures measures;

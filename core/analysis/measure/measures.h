@@ -136,6 +136,9 @@ using IdleGapSink = std::function<void(const IdleGap&)>;
 // Takes n log n time at worst, and 32 bytes for each operation and each wait.
 Measures measure(const TraceReader& trace, const Selection& selection = {}, const IdleGapSink& sink = {});
 
+// From the first start to the last end on any device.
+Interval span_of_all(const Measures& measures);
+
 // The measures of the whole trace are kept in it; those of a part are taken anew.
 Measures measures_of(const TraceReader& trace, const Selection& selection = {});
 void keep_measures(const Measures& measures, Catalog& catalog);

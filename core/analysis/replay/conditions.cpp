@@ -228,9 +228,7 @@ std::vector<std::string> assumptions_of(const Recorded& recorded, const Changes&
          fmt::format("{} whose end was noticed late took all of that time; up to {} of it may not be work.",
                      format_count(vague.count, "run"), format_duration(static_cast<double>(vague.error_ns))));
   add_if(!recorded.measures.ranks.empty(), "MPI calls take as long as they did.");
-  const std::vector<Diagnostic>& diagnostics = recorded.catalog.diagnostics;
-  add_if(std::any_of(diagnostics.begin(), diagnostics.end(),
-                     [](const Diagnostic& each) { return each.kind == "paused"; }),
+  add_if(recorded.catalog.has_diagnostic("paused"),
          "While the recording was paused, the host only did work of its own.");
   add_if(recorded.selection.windows.size() > 1,
          "The replay covers everything from the first selected region to the last.");

@@ -57,9 +57,9 @@ FixedCosts::FixedCosts(const Graph& graph, const Measures& measures) : graph_(gr
 
   Ns shortest_ns = INT64_MAX;
   for (const auto& [kernel, lengths_ns] : runs_ns) {
-    shortest_ns = std::min(shortest_ns, quantile(lengths_ns, 0.1));
-    if (median(lengths_ns) <= kMostDispatchNs)
-      short_runs_[kernel] = {quantile(lengths_ns, 0.1), median(lengths_ns)};
+    const ShortRuns runs = {quantile(lengths_ns, 0.1), median(lengths_ns)};
+    shortest_ns = std::min(shortest_ns, runs.fastest_ns);
+    if (runs.median_ns <= kMostDispatchNs) short_runs_[kernel] = runs;
   }
   const bool seen = shortest_ns <= 2 * kDefaultDispatchNs;
   dispatch_ns_ = seen ? shortest_ns : kDefaultDispatchNs;

@@ -26,7 +26,11 @@ std::optional<Program> rewrite(const Recorded& recorded, const FixedCosts& costs
   return program;
 }
 
-Prediction predict_and_save(const Recorded& recorded, const Changes& changes, OutputFile* output) {
+// The range costs two more replays.
+enum class WithRange : uint8_t { no, yes };
+
+Prediction predict_and_save(const Recorded& recorded, const Changes& changes, WithRange with_range,
+                            OutputFile* output) {
   validate(recorded, changes);
   const Graph& graph = recorded.graph;
   const double scale =
@@ -54,13 +58,15 @@ Prediction predict_and_save(const Recorded& recorded, const Changes& changes, Ou
       whole(schedule->span.length_ns());
   const bool splits_lengths = changes.batch > 1 || changes.chunks > 1 || changes.link_bytes_per_second > 0 ||
                               !changes.speedup.empty();
-  for (const auto guess : {FixedCosts::Guess::least, FixedCosts::Guess::most}) {
-    const std::optional<Program> other =
-        splits_lengths ? rewrite(recorded, recorded.costs.guessing(guess), changes) : std::nullopt;
-    const std::optional<Schedule> times = other ? simulate(*other) : std::nullopt;
-    if (!times) continue;
-    prediction.predicted_min_ns = std::min(prediction.predicted_min_ns, whole(times->span.length_ns()));
-    prediction.predicted_max_ns = std::max(prediction.predicted_max_ns, whole(times->span.length_ns()));
+  if (splits_lengths && with_range == WithRange::yes) {
+    for (const auto guess : {FixedCosts::Guess::least, FixedCosts::Guess::most}) {
+      const std::optional<Program> other = rewrite(recorded, recorded.costs.guessing(guess), changes);
+      const std::optional<Schedule> times = other ? simulate(*other) : std::nullopt;
+      if (!times) continue;
+      const Ns other_ns = whole(times->span.length_ns());
+      prediction.predicted_min_ns = std::min(prediction.predicted_min_ns, other_ns);
+      prediction.predicted_max_ns = std::max(prediction.predicted_max_ns, other_ns);
+    }
   }
   prediction.path_ns = critical_path_of(graph, *program, *schedule).total_ns;
   for (Ns& total_ns : prediction.path_ns) total_ns = whole(total_ns);
@@ -119,11 +125,16 @@ CriticalPath Replay::critical_path() const {
 }
 
 Prediction Replay::predict(const Changes& changes) const {
-  return predict_and_save(*recorded_, changes, nullptr);
+  return predict_and_save(*recorded_, changes, WithRange::yes, nullptr);
+}
+
+Ns Replay::saving_ns(const Changes& changes) const {
+  const Prediction prediction = predict_and_save(*recorded_, changes, WithRange::no, nullptr);
+  return prediction.made() ? prediction.saving_ns() : 0;
 }
 
 Prediction Replay::predict(const Changes& changes, OutputFile output) const {
-  return predict_and_save(*recorded_, changes, &output);
+  return predict_and_save(*recorded_, changes, WithRange::yes, &output);
 }
 
 Prediction whatif(const TraceReader& trace, const Selection& selection, const Changes& changes,

@@ -59,6 +59,8 @@ class Replay {
 
   // Throws Error only if `changes` names a kernel that never ran, or holds a value that cannot be.
   Prediction predict(const Changes& changes) const;
+  // Only its saving, which takes one replay; 0 if it declines.
+  Ns saving_ns(const Changes& changes) const;
   // Also saves the predicted schedule as a trace, unless it declines.
   Prediction predict(const Changes& changes, OutputFile output) const;
 
