@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/trace_options.h"
-#include "core/recording/open_trace.h"
+#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {

@@ -1,5 +1,5 @@
 // xferprof doctor: what a recording on this machine will capture.
-#include "core/recording/doctor.h"
+#include "core/doctor/doctor.h"
 
 #include <filesystem>
 

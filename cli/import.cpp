@@ -1,7 +1,7 @@
 // xferprof import: the files of Vitis' own profiler as a trace.
 #include "cli/new_trace.h"
 #include "core/common/error.h"
-#include "core/recording/import_trace.h"
+#include "core/import_trace/import_trace.h"
 
 namespace xferprof {
 namespace {

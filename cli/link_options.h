@@ -5,7 +5,7 @@
 #include "core/analysis/replay/projection.h"
 #include "core/common/error.h"
 #include "core/common/units.h"
-#include "core/recording/open_trace.h"
+#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 

@@ -1,5 +1,5 @@
 // xferprof merge: several traces as one.
-#include "core/recording/merge.h"
+#include "core/merge/merge.h"
 
 #include "cli/new_trace.h"
 

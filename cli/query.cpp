@@ -3,7 +3,7 @@
 
 #include "cli/trace_options.h"
 #include "core/common/error.h"
-#include "core/recording/open_trace.h"
+#include "core/open_trace/open_trace.h"
 #include "viewer_export/table.h"
 
 namespace xferprof {

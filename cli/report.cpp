@@ -5,7 +5,7 @@
 
 #include "cli/link_options.h"
 #include "cli/trace_options.h"
-#include "core/recording/open_trace.h"
+#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {

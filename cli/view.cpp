@@ -6,7 +6,7 @@
 #include "cli/link_options.h"
 #include "cli/trace_options.h"
 #include "core/common/text.h"
-#include "core/recording/open_trace.h"
+#include "core/open_trace/open_trace.h"
 #include "viewer_export/page.h"
 
 namespace xferprof {

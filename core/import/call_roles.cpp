@@ -1,6 +1,6 @@
 #include "core/import/call_roles.h"
 
-#include "core/import/csv_reader.h"
+#include "core/common/strings.h"
 
 namespace xferprof {
 namespace {

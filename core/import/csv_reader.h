@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/common/strings.h"
 #include "core/store/ids.h"
 
 namespace xferprof {
@@ -66,8 +67,5 @@ class CsvReader {
 };
 
 std::string_view trim_spaces(std::string_view text);
-bool begins_with(std::string_view text, std::string_view prefix);
-bool contains_text(std::string_view text, std::string_view part);
-std::vector<std::string_view> split_text(std::string_view text, char separator);
 
 }  // namespace xferprof

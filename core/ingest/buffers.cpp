@@ -25,7 +25,7 @@ BufferPointer Buffers::add(const journal::Buffer& record, DeviceState* device, E
   Buffer& row = buffer->row;
   row.id = context_.writer.new_buffer_id();
   row.bytes = record.bytes != 0 ? amount_of(record.bytes) : kUnknown;
-  row.memory_kind = code_of<MemoryKind>(record.memory);
+  row.memory_kind = code_of(record.memory);
   row.unaligned = (record.head.flags & journal::Buffer::kUnaligned) != 0;
   if (!earlier) {
     row.call = call;
@@ -58,7 +58,7 @@ void Buffers::back(const BufferPointer& owner, const journal::Buffer& record, De
   by_key_[record.key] = owner;
   if (std::exchange(owner->backed, true)) return;  // on a second device
   if (record.memory != journal::Memory::device && record.memory != journal::Memory::user_pointer)
-    owner->row.memory_kind = code_of<MemoryKind>(record.memory);
+    owner->row.memory_kind = code_of(record.memory);
   place(*owner, record, device);
 }
 

@@ -154,7 +154,7 @@ void ProcessIngest::on(ThreadState& thread, const journal::Pause& record) {
 }
 
 void ProcessIngest::on(ThreadState&, const journal::Note& record) {
-  context_.catalog.diagnose(code_of<Severity>(record.head.flags),
+  context_.catalog.diagnose(code_of(static_cast<journal::Severity>(record.head.flags)),
                             context_.catalog.text(names_.text(record.kind)), names_.string(record.message));
 }
 

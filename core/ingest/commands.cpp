@@ -52,7 +52,7 @@ bool Commands::add_transfer(const journal::Transfer& record, const Buffers& buff
   CommandState& command = *entry->second;
   const BufferPointer& buffer = buffers.find(record.buffer);
   const BufferPointer& source = buffers.find(record.src_buffer);
-  const auto direction = code_of<Direction>(record.direction);
+  const auto direction = code_of(record.direction);
   for (const BufferPointer& named : {buffer, source}) {
     if (named == nullptr) continue;
     if (named->device == nullptr) named->device = command.queue->device;

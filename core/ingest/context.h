@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "core/ingest/journal_codes.h"
 #include "core/journal/reader.h"
 #include "core/store/writer.h"
 
@@ -12,13 +13,6 @@ namespace xferprof::ingest {
 
 using journal::Key;
 using journal::Op;
-
-// The store's enumerations of these names list the same values in the same order.
-template <class Code, class Journalled>
-Code code_of(Journalled value) {
-  constexpr unsigned kCount = code_count<Code>();
-  return static_cast<Code>(static_cast<unsigned>(value) < kCount ? static_cast<unsigned>(value) : 0);
-}
 
 // A size or offset, within what sums of them can hold.
 inline int64_t amount_of(uint64_t value) {

@@ -35,7 +35,7 @@ DeviceState& Devices::identify(const journal::Device& record, TextId name, TextI
                                const std::vector<DeviceId>& others) {
   const int64_t index = record.head.id == journal::Device::kNoIndex ? kUnknown : record.head.id;
   const journal::Api api = record.api == journal::Api::opencl ? record.api : journal::Api::xrt;
-  const auto mode = code_of<DeviceMode>(record.mode);
+  const auto mode = code_of(record.mode);
   const bool shared_memory = (record.head.flags & journal::Device::kSharedMemory) != 0;
   for (DeviceState& device : devices_) {
     Device& row = context_.catalog.devices[device.id];

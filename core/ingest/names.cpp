@@ -117,8 +117,8 @@ Names::Origin Names::origin(uint32_t function_id, journal::Site site_id) {
   // What PYNQ asks of XRT is PYNQ's call: advice on it must be in the terms that the user wrote.
   const bool through_pynq = site != nullptr && site->type == Type::source_site &&
                             (site->source.head.flags & journal::SourceSite::kThroughPynq) != 0;
-  origin.api = through_pynq ? Api::pynq : code_of<Api>(function->function.api);
-  origin.role = code_of<CallRole>(function->function.role);
+  origin.api = through_pynq ? Api::pynq : code_of(function->function.api);
+  origin.role = code_of(function->function.role);
   FunctionId& id = through_pynq ? function->pynq_function_id : function->function_id;
   if (id == FunctionId::none) id = catalog_.intern_function(function->text, origin.api, origin.role);
   origin.function = id;

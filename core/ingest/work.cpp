@@ -20,7 +20,7 @@ Transfer ProcessIngest::new_transfer(ThreadState& thread, const journal::Transfe
   transfer.id = context_.writer.new_event_id();
   transfer.submit_ns = transfer.start_ns = time_ns;
   transfer.start_timing = Timing::host;
-  transfer.direction = code_of<Direction>(record.direction);
+  transfer.direction = code_of(record.direction);
   if ((record.head.flags & journal::Transfer::kStream) != 0) transfer.kind = TransferKind::stream;
   DeviceState* device = device_of(record.device);
   BufferState* buffer = buffers_.find(record.buffer).get();

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/recording/temporary_folder.h"
+#include "core/common/temporary_folder.h"
 
 namespace xferprof {
 

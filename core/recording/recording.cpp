@@ -11,12 +11,12 @@
 #include <random>
 
 #include "core/common/error.h"
+#include "core/common/temporary_folder.h"
 #include "core/common/units.h"
 #include "core/journal/clock.h"
 #include "core/journal/files.h"
 #include "core/journal/layout.h"
 #include "core/recording/journal_folder.h"
-#include "core/recording/temporary_folder.h"
 
 namespace xferprof {
 namespace {

@@ -1,11 +1,11 @@
-#include "core/recording/open_trace.h"
+#include "core/open_trace/open_trace.h"
 
 #include <unistd.h>
 
 #include <stdexcept>
 
+#include "core/common/temporary_folder.h"
 #include "core/recording/journal_folder.h"
-#include "core/recording/temporary_folder.h"
 
 namespace xferprof {
 

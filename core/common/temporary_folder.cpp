@@ -1,4 +1,4 @@
-#include "core/recording/temporary_folder.h"
+#include "core/common/temporary_folder.h"
 
 #include <cstring>
 #include <filesystem>

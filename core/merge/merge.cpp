@@ -1,4 +1,4 @@
-#include "core/recording/merge.h"
+#include "core/merge/merge.h"
 
 #include <sys/resource.h>
 
@@ -7,11 +7,11 @@
 
 #include "core/analysis/finalise.h"
 #include "core/common/error.h"
+#include "core/common/strings.h"
 #include "core/common/units.h"
-#include "core/import/csv_reader.h"
-#include "core/recording/merge_clocks.h"
-#include "core/recording/merge_copy.h"
-#include "core/recording/open_trace.h"
+#include "core/merge/clocks.h"
+#include "core/merge/copy.h"
+#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/recording/doctor.h"
+#include "core/doctor/doctor.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -13,10 +13,10 @@
 #include <sstream>
 
 #include "core/common/error.h"
+#include "core/common/strings.h"
 #include "core/common/units.h"
-#include "core/import/csv_reader.h"
+#include "core/doctor/probes.h"
 #include "core/journal/clock.h"
-#include "core/recording/doctor_probes.h"
 #include "core/recording/installation.h"
 
 namespace xferprof {

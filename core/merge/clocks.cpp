@@ -1,4 +1,4 @@
-#include "core/recording/merge_clocks.h"
+#include "core/merge/clocks.h"
 
 #include <algorithm>
 

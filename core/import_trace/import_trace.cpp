@@ -1,9 +1,9 @@
-#include "core/recording/import_trace.h"
+#include "core/import_trace/import_trace.h"
 
 #include "core/analysis/finalise.h"
 #include "core/import/import.h"
-#include "core/recording/import_with.h"
-#include "core/recording/open_trace.h"
+#include "core/import_trace/import_with.h"
+#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 

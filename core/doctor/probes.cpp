@@ -1,4 +1,4 @@
-#include "core/recording/doctor_probes.h"
+#include "core/doctor/probes.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

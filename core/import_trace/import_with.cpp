@@ -1,10 +1,10 @@
-#include "core/recording/import_with.h"
+#include "core/import_trace/import_with.h"
 
 #include <algorithm>
 
 #include "core/common/error.h"
 #include "core/common/units.h"
-#include "core/recording/merge_copy.h"
+#include "core/merge/copy.h"
 
 namespace xferprof {
 namespace {

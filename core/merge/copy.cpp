@@ -1,4 +1,4 @@
-#include "core/recording/merge_copy.h"
+#include "core/merge/copy.h"
 
 #include <algorithm>
 #include <queue>

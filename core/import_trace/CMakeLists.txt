@@ -1,0 +1,1 @@
+xferprof_library(import_trace USES import merge)

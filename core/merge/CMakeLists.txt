@@ -1,0 +1,1 @@
+xferprof_library(merge USES open_trace)

@@ -1,0 +1,1 @@
+xferprof_library(open_trace USES recording)
