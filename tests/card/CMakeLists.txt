@@ -11,7 +11,8 @@ set(glue device_swemu.cxx.o system_swemu.cxx.o device_pcie.cpp.o system_pcie.cpp
 add_custom_command(OUTPUT ${glue} aie_stubs.cpp.o COMMAND ${CMAKE_AR} x ${XRT_SWEMU_ARCHIVE} ${glue}
                    COMMAND ${CMAKE_AR} x ${XRT_HWEMU_ARCHIVE} aie_stubs.cpp.o)
 
-add_library(card SHARED card.cpp compute_unit.cpp design.cpp shim.cpp timing.cpp ${glue} aie_stubs.cpp.o)
+add_library(card SHARED card.cpp compute_unit.cpp design.cpp rules.cpp shim.cpp timing.cpp ${glue}
+            aie_stubs.cpp.o)
 set_target_properties(card PROPERTIES OUTPUT_NAME xrt_core SOVERSION 2 LIBRARY_OUTPUT_DIRECTORY ${prefix}/lib)
 target_compile_options(card PRIVATE -O2 -ftree-vectorize)
 target_link_libraries(card PRIVATE xferprof_options xrt_host pugixml::pugixml)

@@ -4,6 +4,8 @@
 #include <xrt_mem.h>
 
 #include <cstring>
+#include <thread>
+#include <utility>
 
 #include "tests/card/timing.h"
 
@@ -75,8 +77,6 @@ void Card::release(uint32_t handle) {
 }
 
 int Card::sync(uint32_t handle, bool to_device, size_t bytes, size_t offset_bytes) {
-  static const double megabytes_per_second = setting("MBPS", 1000);
-  static const double latency_ns = setting("DMA_US", 10) * 1000;
   static const double failing = setting("FAIL_SYNC", 0);
   const std::optional<Buffer> moved = buffer(handle);
   if (!moved || moved->device == nullptr || offset_bytes + bytes > moved->bytes) return -EINVAL;
@@ -100,10 +100,15 @@ int Card::sync(uint32_t handle, bool to_device, size_t bytes, size_t offset_byte
   const std::lock_guard link(links_[to_device ? 1 : 0]);
   const SharedUse shared(index, direction);
   const int64_t start_ns = now_ns();
+  if (rules.link_takes_time()) {
+    const Lock lock(mutex);
+    rules.begin_transfer(to_device, start_ns, bytes);
+  }
   std::memcpy(to_device ? device : host, to_device ? host : device, bytes);
-  if (megabytes_per_second != 0)
-    wait_until(start_ns +
-               static_cast<int64_t>(latency_ns + static_cast<double>(bytes) * 1000 / megabytes_per_second));
+  if (rules.link_takes_time()) {
+    Lock lock(mutex);
+    wait_for_end(lock, rules.link(), to_device);
+  }
   log_truth(direction, index, bank, start_ns, now_ns(), bytes);
   return 0;
 }
@@ -127,18 +132,62 @@ int Card::execute(uint32_t handle, const std::vector<uint32_t>& after) {
     end_command(command, ERT_CMD_STATE_COMPLETED, command.submit_ns);
     return 0;
   }
-  // The driver's rule: the allowed CU that has been used least, whether or not another is idle.
-  ComputeUnit* chosen = nullptr;
-  for (size_t i = 0; i < std::min<size_t>(units.size(), 32); ++i)
-    if ((command.packet->cu_mask >> i & 1) != 0 && (chosen == nullptr || units[i]->uses < chosen->uses))
-      chosen = units[i];
-  if (chosen == nullptr) return -EINVAL;
-  ++chosen->uses;
+  if (candidates_for(command).empty()) return -EINVAL;
   for (const uint32_t earlier : after)
     if (in_flight.count(earlier) != 0) command.after.push_back(in_flight[earlier]);
   command.number = in_flight[handle] = ++runs_;
-  chosen->submit(command);
+  unassigned_.push_back(command);
+  assign_runs();
   return 0;
+}
+
+std::vector<Candidate> Card::candidates_for(const Command& command) const {
+  std::vector<Candidate> candidates;
+  for (size_t i = 0; i < std::min<size_t>(units.size(), 32); ++i)
+    if ((command.packet->cu_mask >> i & 1) != 0)
+      candidates.push_back({i, units[i]->uses, units[i]->is_idle()});
+  return candidates;
+}
+
+void Card::assign_runs() {
+  for (auto run = unassigned_.begin(); run != unassigned_.end();) {
+    if (const std::optional<size_t> chosen = rules.choose_unit(candidates_for(*run))) {
+      ++units[*chosen]->uses;
+      units[*chosen]->submit(*run);
+      run = unassigned_.erase(run);
+    } else {
+      ++run;
+    }
+  }
+}
+
+void Card::wait_for_end(Lock& lock, const Sharing& sharing, uint64_t user) {
+  for (int64_t end_ns = 0; end_ns != sharing.end_ns(user);) {
+    end_ns = sharing.end_ns(user);
+    lock.unlock();
+    wait_until(end_ns);
+    lock.lock();
+  }
+}
+
+void Card::interrupt(const Command& command, ert_cmd_state state, int64_t start_ns, int64_t end_ns) {
+  const int64_t due_ns = rules.interrupt_ns(command.number, end_ns);
+  if (interrupts_.empty() && due_ns <= now_ns()) return end_command(command, state, start_ns);
+  // On a thread of their own, as the CU does not wait for the driver before it takes its next run.
+  if (!std::exchange(delivers_interrupts_, true)) std::thread([this] { deliver_interrupts(); }).detach();
+  interrupts_.push_back({command, state, start_ns, due_ns});
+  interrupt_raised_.notify_one();
+}
+
+void Card::deliver_interrupts() {
+  for (Lock lock(mutex);; interrupts_.pop_front()) {
+    interrupt_raised_.wait(lock, [&] { return !interrupts_.empty(); });
+    const Interrupt next = interrupts_.front();
+    lock.unlock();
+    wait_until(next.due_ns);
+    lock.lock();
+    end_command(next.command, next.state, next.start_ns);
+  }
 }
 
 void Card::end_command(const Command& command, ert_cmd_state state, int64_t start_ns) {

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "tests/card/design.h"
+#include "tests/card/rules.h"
 
 namespace card {
 
@@ -62,6 +63,7 @@ class ComputeUnit {
 
   void submit(const Command& command);
   void abort(uint32_t handle);
+  bool is_idle() const { return queue_.empty() && running_handle_ == 0; }
   void write_register(uint32_t index, uint32_t value);
   uint32_t read_register(uint32_t index);
 
@@ -72,7 +74,7 @@ class ComputeUnit {
   void serve();
   void execute(Lock& lock, const std::optional<Command>& command);
   // One pass of the kernel; false if an argument points nowhere.
-  bool pass(Lock& lock, int64_t start_ns);
+  bool pass(Lock& lock, uint64_t number, int64_t start_ns, int64_t queued_ns);
 
   Card& card_;
   std::vector<uint32_t> registers_;
@@ -87,7 +89,7 @@ class ComputeUnit {
 
 class Card {
  public:
-  explicit Card(unsigned number) : index(number) {}
+  explicit Card(unsigned number) : index(number), rules(number) {}
 
   void load(const axlf& xclbin);
   uint32_t allocate(void* user_memory, size_t bytes, uint32_t flags);
@@ -103,10 +105,16 @@ class Card {
   // These need the lock.
   std::shared_ptr<uint32_t> memory_at(uint64_t address, size_t& elements);
   ComputeUnit* unit_at(uint64_t address);
-  void end_command(const Command& command, ert_cmd_state state, int64_t start_ns);
+  // Gives each waiting run to a CU, as far as the rules allow.
+  void assign_runs();
+  // Ends the command once its interrupt has come.
+  void interrupt(const Command& command, ert_cmd_state state, int64_t start_ns, int64_t end_ns);
+  // Lets go of the lock until that user's end, which others may put off meanwhile.
+  static void wait_for_end(Lock& lock, const Sharing& sharing, uint64_t user);
 
   const unsigned index;
   std::mutex mutex;
+  Rules rules;
   std::vector<ComputeUnit*> units;  // never freed, as their threads never end
   std::optional<Design> design;
   uint64_t commands_ended = 0;
@@ -117,6 +125,21 @@ class Card {
   std::condition_variable stream_changed;
 
  private:
+  struct Interrupt {
+    Command command;
+    ert_cmd_state state;
+    int64_t start_ns;
+    int64_t due_ns;
+  };
+
+  std::vector<Candidate> candidates_for(const Command& command) const;
+  void deliver_interrupts();
+  void end_command(const Command& command, ert_cmd_state state, int64_t start_ns);
+
+  std::deque<Command> unassigned_;
+  std::deque<Interrupt> interrupts_;
+  std::condition_variable interrupt_raised_;
+  bool delivers_interrupts_ = false;
   std::map<uint32_t, Buffer> buffers_;
   std::map<uint64_t, uint32_t> by_address_;
   std::map<uint32_t, uint64_t> used_bytes_;  // of each bank

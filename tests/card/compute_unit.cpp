@@ -17,7 +17,7 @@ ComputeUnit::ComputeUnit(Card& card, Design::Instance description)
     : instance(std::move(description)),
       card_(card),
       registers_(0x4000),
-      ns_per_element_(setting("NS_PER_ELEMENT_" + instance.kernel.name, setting("NS_PER_ELEMENT", 10))) {
+      ns_per_element_(Rules::ns_per_element(instance.kernel.name)) {
   registers_[0] = kIdle;
   uses =
       static_cast<uint64_t>(setting("EARLIER_USES_" + instance.name.substr(instance.name.find(':') + 1), 0));
@@ -95,12 +95,14 @@ void ComputeUnit::execute(Lock& lock, const std::optional<Command>& command) {
         command->submit_ns,
         last_end_ns_ - static_cast<int64_t>(overlap * static_cast<double>(last_end_ns_ - last_start_ns_)));
   if (number == hanging) work_.wait(lock, [&] { return aborted_; });
-  bool worked = !aborted_ && pass(lock, start_ns) && number != failing;
+  const uint64_t run_number = command ? command->number : 0;
+  const int64_t queued_ns = command ? start_ns - command->submit_ns : 0;
+  bool worked = !aborted_ && pass(lock, run_number, start_ns, queued_ns) && number != failing;
   const auto restarts = [&] {
     return kernel.counts_restarts && registers_[kRestartCounter] != 0 ? --registers_[kRestartCounter] != 0
                                                                       : (registers_[0] & kRestart) != 0;
   };
-  while (worked && !aborted_ && restarts()) worked = pass(lock, now_ns());
+  while (worked && !aborted_ && restarts()) worked = pass(lock, run_number, now_ns(), 0);
 
   last_start_ns_ = start_ns;
   last_end_ns_ = now_ns();
@@ -110,18 +112,18 @@ void ComputeUnit::execute(Lock& lock, const std::optional<Command>& command) {
               0);
   if ((registers_[0] & kStart) == 0) registers_[0] |= kIdle;
   if (command) {
-    card_.end_command(*command,
-                      aborted_ ? ERT_CMD_STATE_ABORT
-                      : worked ? ERT_CMD_STATE_COMPLETED
-                               : ERT_CMD_STATE_ERROR,
-                      start_ns);
+    card_.interrupt(*command,
+                    aborted_ ? ERT_CMD_STATE_ABORT
+                    : worked ? ERT_CMD_STATE_COMPLETED
+                             : ERT_CMD_STATE_ERROR,
+                    start_ns, last_end_ns_);
   } else {
     registers_[0] |= kDone;
   }
+  card_.assign_runs();
 }
 
-bool ComputeUnit::pass(Lock& lock, int64_t start_ns) {
-  static const double dispatch_ns = setting("DISPATCH_US", 20) * 1000;
+bool ComputeUnit::pass(Lock& lock, uint64_t number, int64_t start_ns, int64_t queued_ns) {
   const Kernel& kernel = instance.kernel;
   size_t elements = kernel.size != 0 ? registers_[kernel.size] : SIZE_MAX;
   std::vector<std::shared_ptr<uint32_t>> inputs;
@@ -156,8 +158,10 @@ bool ComputeUnit::pass(Lock& lock, int64_t start_ns) {
     start_ns = now_ns();
     lock.unlock();
   }
-  wait_until(start_ns + static_cast<int64_t>(dispatch_ns + ns_per_element_ * static_cast<double>(elements)));
   lock.lock();
+  card_.rules.begin_run(instance.address, number, start_ns, queued_ns,
+                        ns_per_element_ * static_cast<double>(elements));
+  Card::wait_for_end(lock, card_.rules.units(), instance.address);
   return true;
 }
 
