@@ -20,13 +20,13 @@ while os.getppid() == int(sys.argv[2]):
 
 @contextmanager
 def cpus_awake():
-    """A process on each, which gives way to any other."""
+    """A process on each, which gives way to any other. Yields their ids."""
     spinners = [
         subprocess.Popen([sys.executable, "-c", SPIN, str(cpu), str(os.getpid())])
         for cpu in os.sched_getaffinity(0)
     ]
     try:
-        yield
+        yield [spinner.pid for spinner in spinners]
     finally:
         for spinner in spinners:
             spinner.kill()
