@@ -3,7 +3,8 @@
     build/venv/bin/python tests/benchmarks/analysis.py [--shape serial] [--runs N] [OPERATIONS...]
 
 Finalising's peer is writing the same rows, which is only a part of turning a journal into them. The report's is
-one scan of the transfers, runs and calls in the sqlite3 shell. Times are processor seconds.
+one scan of the transfers, runs and calls in the sqlite3 shell. Times are processor seconds. It exits with 1 if
+`report` takes 5 s or 1 GB on up to 10 million operations; `--shape phases` spreads those over ten different loops.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from support.card import BUILD, XFERPROF
 
 SYNTHETIC = BUILD / "tests/synthetic"
 SCAN = "".join(f"select sum(end_ns - start_ns) from {view};" for view in ("transfers", "runs", "calls"))
+MOST_OPERATIONS, MOST_SECONDS, MOST_MB = 10_000_000, 5, 1000
 
 
 def cost_of(*words: object) -> tuple[float, float, str]:
@@ -32,7 +34,8 @@ def cost_of(*words: object) -> tuple[float, float, str]:
         return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, output.read()
 
 
-def rows(operations: int, shape: str, runs: int) -> list[str]:
+def rows(operations: int, shape: str, runs: int) -> tuple[list[str], bool]:
+    """The table's lines, and whether `report` kept to its limits."""
     samples: dict[str, list[tuple[float, float, float]]] = {}
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder) / "trace.db"
@@ -49,21 +52,28 @@ def rows(operations: int, shape: str, runs: int) -> list[str]:
     for name, measured in samples.items():
         own, peer, peak = map(statistics.median, zip(*measured))
         lines.append(f"| {name} | {operations:,} | {own:.2f} | {peer:.2f} | {own / peer:.2f} | {peak:.0f} |")
-    return lines
+    seconds, _, peak = map(statistics.median, zip(*samples["`report`"]))
+    return lines, operations > MOST_OPERATIONS or (seconds < MOST_SECONDS and peak < MOST_MB)
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--shape", choices=["serial", "pipelined", "banks"], default="pipelined")
+    parser.add_argument("--shape", choices=["serial", "pipelined", "banks", "phases"], default="pipelined")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("operations", type=int, nargs="*", default=[1_000_000, 10_000_000])
     arguments = parser.parse_args()
     print("| What | Operations | Seconds | Peer's | Ratio | Peak MB |\n|---|--:|--:|--:|--:|--:|")
+    status = 0
     for operations in arguments.operations:
-        print("\n".join(rows(operations, arguments.shape, arguments.runs)), flush=True)
+        lines, within_limits = rows(operations, arguments.shape, arguments.runs)
+        print("\n".join(lines), flush=True)
+        if not within_limits:
+            print(f"`report` MISSED its limits of {MOST_SECONDS} s and {MOST_MB} MB", file=sys.stderr)
+            status = 1
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
