@@ -24,15 +24,19 @@ def median_span_ns(bench, program: Program, faster: str | None = None, so_far: t
     return statistics.median_low([*so_far, *more])
 
 
-def faster_spans_ns(bench, program: Program, span_ns: int) -> dict[str, int]:
+def contenders(spans_ns: dict[str, int], span_ns: int) -> set[str]:
+    return {name for name in RESOURCES if spans_ns[name] - min(spans_ns.values()) < CONTENDING * span_ns}
+
+
+def faster_spans_ns(bench, simulation: Simulation, program: Program, span_ns: int) -> dict[str, int]:
     spans_ns = {name: bench.span_ns(program, name) for name in RESOURCES}
-    contenders = [
-        name for name in RESOURCES if spans_ns[name] - min(spans_ns.values()) < CONTENDING * span_ns
-    ]
-    if len(contenders) > 1:
-        spans_ns.update(
-            {name: median_span_ns(bench, program, name, (spans_ns[name],)) for name in contenders}
-        )
+    if bench.repeats == 1:
+        return spans_ns
+    # A stall in its only run could hide the best, so the simulation's favourites are run again too.
+    simulated_ns = {name: simulation.span_ns(program, name) for name in RESOURCES}
+    again = contenders(spans_ns, span_ns) | contenders(simulated_ns, span_ns)
+    for name in sorted(again) if len(again) > 1 else []:
+        spans_ns[name] = median_span_ns(bench, program, name, (spans_ns[name],))
     return spans_ns
 
 
@@ -64,7 +68,7 @@ def measure(seed: int, bench: Simulation | SoftwareCard, folder: Path) -> dict:
         "seed": seed,
         "description": program.describe(),
         "span_ns": span_ns,
-        "faster_span_ns": faster_spans_ns(bench, program, span_ns),
+        "faster_span_ns": faster_spans_ns(bench, simulation, program, span_ns),
         "changes": [
             {
                 "options": change.options,
