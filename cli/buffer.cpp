@@ -1,7 +1,7 @@
 // xferprof buffer: one buffer's life.
 #include "viewer_export/buffer.h"
 
-#include <fmt/core.h>
+#include <iostream>
 
 #include "cli/trace_options.h"
 #include "core/open_trace/open_trace.h"
@@ -20,7 +20,7 @@ class BufferVerb : public Verb {
 
   int run() override {
     const TraceReader trace = open_trace(trace_);
-    fmt::print("{}", buffer_report(trace, buffer_, select(trace, selection_), parse_report_format(format_)));
+    write_buffer_report(trace, buffer_, select(trace, selection_), parse_report_format(format_), std::cout);
     return 0;
   }
 

@@ -24,6 +24,7 @@ class ExportVerb : public Verb {
   int run() override {
     const TraceReader trace = open_trace(trace_);
     export_.link = link_.model(trace.catalog());
+    refuse_inputs(output_, {trace_, link_.board});
     export_trace(trace, selection_, export_, output_, force_.overwrite());
     return 0;
   }

@@ -1,7 +1,9 @@
 // xferprof import: the files of Vitis' own profiler as a trace.
 #include "cli/new_trace.h"
+#include "cli/trace_options.h"
 #include "core/common/error.h"
 #include "core/import_trace/import_trace.h"
+#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {
@@ -24,7 +26,7 @@ class ImportVerb : public Verb {
     }
     std::vector<std::string> inputs = request_.paths;
     inputs.push_back(request_.with);
-    import_trace(request_, open_new_trace(output_, force_, inputs));
+    import_trace(request_, new_trace_file(output_, force_.overwrite(), inputs));
     announce_new_trace(output_, "joined");
     return 0;
   }

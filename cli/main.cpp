@@ -8,6 +8,7 @@
 #include "cli/manual.h"
 #include "cli/verb.h"
 #include "core/common/error.h"
+#include "core/common/interruption.h"
 #include "core/common/progress.h"
 #include "core/common/text.h"
 #include "core/common/version.h"
@@ -156,6 +157,7 @@ int run_command_line(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    xferprof::handle_interruptions();
     xferprof::Progress::enable(true);
     return xferprof::run_command_line(argc, argv);
   } catch (const std::exception& error) {

@@ -2,6 +2,8 @@
 #include "core/merge/merge.h"
 
 #include "cli/new_trace.h"
+#include "cli/trace_options.h"
+#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {
@@ -15,7 +17,7 @@ class MergeVerb : public Verb {
   }
 
   int run() override {
-    merge_traces(traces_, open_new_trace(output_, force_, traces_));
+    merge_traces(traces_, new_trace_file(output_, force_.overwrite(), traces_));
     announce_new_trace(output_, "clock");
     return 0;
   }

@@ -1,23 +1,11 @@
 #include "cli/new_trace.h"
 
-#include <filesystem>
-
 #include "core/common/error.h"
 #include "core/common/text.h"
 #include "core/common/units.h"
 #include "core/store/reader.h"
 
 namespace xferprof {
-
-OutputFile open_new_trace(const std::string& path, const ForceOption& force,
-                          const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(path, input, ignored))
-      fail("{} is an input: choose another output", path);
-  }
-  return {path, force.overwrite()};
-}
 
 void announce_new_trace(const std::string& path, const std::string& also) {
   const TraceReader trace(path);

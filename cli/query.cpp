@@ -1,6 +1,8 @@
 // xferprof query: SQL on a trace.
 #include "core/analysis/query.h"
 
+#include <iostream>
+
 #include "cli/trace_options.h"
 #include "core/common/error.h"
 #include "core/open_trace/open_trace.h"
@@ -35,7 +37,7 @@ class QueryVerb : public Verb {
     QueryOptions options;
     options.selection = select(trace, selection_);
     Query query(trace, sql, options);
-    print_rows(query, format(), stdout);
+    print_rows(query, format(), std::cout);
     return 0;
   }
 
@@ -57,7 +59,7 @@ class QueryVerb : public Verb {
       ++query;
       return &row;
     };
-    print_rows({"name", "summary"}, next, format(), stdout);
+    print_rows({"name", "summary"}, next, format(), std::cout);
   }
 
   std::string trace_;

@@ -28,6 +28,8 @@ class RunVerb : public Verb {
                  "Hash the bytes moved, to find data that is sent twice (slows the host)");
     options.flag("--driver-timestamps", recording_.driver_timestamps,
                  "Ask XRT's driver for its own times of each run");
+    options.flag("--keep-arguments", recording_.keep_arguments,
+                 "Keep each process's arguments in the trace; pages and exports never have them");
     options.optional("--delay", "TIME", delay_, "Begin to record after this long, as in 10s");
     options.optional("--duration", "TIME", duration_, "Record for this long; the program runs on");
     options.optional("--max-size", "BYTES", max_size_,

@@ -29,7 +29,8 @@ class ViewVerb : public Verb {
     if (output_.empty()) output_ = std::filesystem::path(page_.trace_name).replace_extension(".html");
     page_.most_intervals = detail_;
     page_.link = link_.model(trace.catalog());
-    save_page(trace, selection_, page_, OutputFile(output_, force_.overwrite()));
+    refuse_inputs(output_, {page_.trace_name, link_.board});
+    save_page(trace, selection_, page_, output_, force_.overwrite());
     fmt::print("Wrote {}: open it in a browser\n", printable(output_));
     return 0;
   }

@@ -33,7 +33,7 @@ class WhatifVerb : public Verb {
     if (!rate_.empty()) changes_.link_bytes_per_second = parse_rate(rate_);
     const TraceReader trace = open_trace(trace_);
     std::optional<OutputFile> output;
-    if (!output_.empty()) output.emplace(output_, force_.overwrite());
+    if (!output_.empty()) output.emplace(new_trace_file(output_, force_.overwrite(), {trace_, link_.board}));
     const Prediction prediction =
         whatif(trace, select(trace, selection_), changes_, std::move(output), link_.model(trace.catalog()));
     fmt::print("{}", format_ == "json" ? prediction_json(prediction) : prediction_text(prediction));

@@ -2,16 +2,21 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <filesystem>
 #include <mutex>
+#include <sstream>
 
 #include "core/analysis/query.h"
 #include "core/common/error.h"
+#include "core/common/output_folder.h"
+#include "core/common/strings.h"
 #include "core/common/units.h"
 #include "core/common/version.h"
 #include "core/open_trace/open_trace.h"
 #include "core/recording/capture_environment.h"
 #include "core/recording/journal_folder.h"
 #include "core/recording/recording.h"
+#include "core/store/redaction.h"
 #include "core/store/schema.h"
 #include "viewer_export/buffer.h"
 #include "viewer_export/check.h"
@@ -53,25 +58,37 @@ class PythonTrace {
  public:
   PythonTrace(const std::string& path, const Words& words, const std::string& link_rate,
               const std::string& board)
-      : trace_(open_trace(path)),
+      : inputs_{std::filesystem::absolute(path), board.empty() ? "" : std::filesystem::absolute(board)},
+        trace_(open_trace(path)),
         options_{words[0], words[1], words[2], words[3]},
         selection_(select(trace_, options_)),
         link_(!board.empty()       ? fitted_link(open_trace(board), board)
               : !link_rate.empty() ? stated_link(parse_rate(link_rate))
                                    : LinkModel{}) {}
 
+  // For what leaves as a file or is saved with a notebook.
+  PythonTrace redacted() const {
+    const Redaction redaction(trace_.catalog());
+    PythonTrace copy = *this;
+    copy.trace_ = redaction.apply(trace_);
+    copy.link_.source = redaction.apply(link_.source);
+    return copy;
+  }
+
   Summary summary() {
-    const std::lock_guard locked(mutex_);
+    const std::lock_guard locked(*mutex_);
     return summarise(trace_, selection_, link_);
   }
 
   std::string buffer(const std::string& name, const std::string& format) {
-    const std::lock_guard locked(mutex_);
-    return buffer_report(trace_, name, selection_, parse_report_format(format));
+    const std::lock_guard locked(*mutex_);
+    std::ostringstream out;
+    write_buffer_report(trace_, name, selection_, parse_report_format(format), out);
+    return out.str();
   }
 
   std::string page(const std::string& name, bool for_notebook) {
-    const std::lock_guard locked(mutex_);
+    const std::lock_guard locked(*mutex_);
     PageOptions options{name};
     options.link = link_;
     if (for_notebook) options.most_intervals = 200'000;  // about 2 MB, as the page is saved with the notebook
@@ -79,8 +96,15 @@ class PythonTrace {
   }
 
   void export_to(const std::string& path, const std::string& format, const std::string& time, bool force) {
-    const std::lock_guard locked(mutex_);
-    export_trace(trace_, options_, {format, time, link_}, path, overwrite_if(force));
+    const std::lock_guard locked(*mutex_);
+    refuse_inputs(path, inputs_);
+    if (format == "html") {
+      PageOptions options{std::filesystem::path(inputs_.front()).filename()};
+      options.link = link_;
+      save_page(trace_, options_, options, path, overwrite_if(force));
+    } else {
+      export_trace(trace_, options_, {format, time, link_}, path, overwrite_if(force));
+    }
   }
 
   // As text and as JSON.
@@ -94,8 +118,8 @@ class PythonTrace {
     for (const std::string& text : cus) parse_cus(text, changes);
     for (const std::string& text : speedups) parse_speedup(text, changes);
     std::optional<OutputFile> output;
-    if (!output_path.empty()) output.emplace(output_path, overwrite_if(force));
-    const std::lock_guard locked(mutex_);
+    if (!output_path.empty()) output.emplace(new_trace_file(output_path, overwrite_if(force), inputs_));
+    const std::lock_guard locked(*mutex_);
     const Prediction prediction = whatif(trace_, selection_, changes, std::move(output), link_);
     return {prediction_text(prediction), prediction_json(prediction)};
   }
@@ -106,7 +130,7 @@ class PythonTrace {
     QueryOptions options{{}, {}, selection_, [] { return PyErr_CheckSignals() != 0; }};
     for (const py::handle value : positional) options.positional.push_back(cell_of(value));
     for (const auto& [name, value] : named) options.named[name.cast<std::string>()] = cell_of(value);
-    std::unique_lock locked(mutex_, std::defer_lock);
+    std::unique_lock locked(*mutex_, std::defer_lock);
     {
       const py::gil_scoped_release released;
       locked.lock();
@@ -129,12 +153,24 @@ class PythonTrace {
   }
 
  private:
+  std::vector<std::string> inputs_;  // the trace, and the board's
   TraceReader trace_;
   SelectionOptions options_;
   Selection selection_;
   LinkModel link_;
-  std::mutex mutex_;
+  std::shared_ptr<std::mutex> mutex_ = std::make_shared<std::mutex>();  // copies share the connection
 };
+
+// Calls `write` with each view's name and the file to fill.
+void write_parquet_folder(const std::string& path, bool force, const py::function& write) {
+  const FileKind kind = {"a Parquet file", [](std::string_view head) { return begins_with(head, "PAR1"); }};
+  OutputFolder folder(path, overwrite_if(force));
+  std::map<std::string, std::string> files;
+  for (const PublicView& view : public_views())
+    files[view.name] = folder.add(view.name + ".parquet", kind).temporary_path();
+  for (const auto& [view, file] : files) write(view, py::bytes(file));
+  folder.commit();
+}
 
 void bind_reading(py::module_& module) {
   using Unlocked = py::call_guard<py::gil_scoped_release>;
@@ -159,11 +195,13 @@ void bind_reading(py::module_& module) {
             return std::pair(result.passed, result.text);
           },
           Unlocked())
+      .def("redacted", &PythonTrace::redacted)
       .def("buffer", &PythonTrace::buffer, Unlocked())
       .def("page", &PythonTrace::page, Unlocked())
       .def("export", &PythonTrace::export_to, Unlocked())
       .def("predict", &PythonTrace::predict, Unlocked())
       .def("query", &PythonTrace::query);
+  module.def("write_parquet_folder", write_parquet_folder);
   module.def("named_query", [](const std::string& name) { return named_query(name).sql; });
   module.def("views", [] {
     std::vector<std::string> names;
@@ -175,9 +213,11 @@ void bind_reading(py::module_& module) {
 void bind_recording(py::module_& module) {
   py::class_<Recording>(module, "Recording")
       .def(py::init([](const std::string& output, bool force, bool hash, int64_t max_bytes,
-                       const std::string& command) {
-        return std::make_unique<Recording>(
-            RecordingOptions{output, overwrite_if(force), hash, false, 0, 0, max_bytes}, command);
+                       bool keep_arguments, const std::vector<std::string>& command) {
+        RecordingOptions options{output, overwrite_if(force), hash};
+        options.max_bytes = max_bytes;
+        options.keep_arguments = keep_arguments;
+        return std::make_unique<Recording>(options, command);
       }))
       .def_property_readonly(
           "path", [](const Recording& recording) { return py::bytes(recording.absolute_trace_path()); })

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include <nlohmann/json.hpp>
+#include <ostream>
 
 #include "core/analysis/buffer_life.h"
 #include "core/analysis/statistics.h"
@@ -20,23 +22,16 @@ Ns duration_of(const BufferEvent& event) {
   return known(event.start_ns) && known(event.end_ns) ? event.end_ns - event.start_ns : kUnknown;
 }
 
-std::string life_json(const Catalog& catalog, const BufferLife& life) {
+Place place_of_event(const Catalog& catalog, const BufferEvent& event) {
+  return event.call ? place_of(catalog, *event.call) : Place{};
+}
+
+void write_life_json(const TraceReader& trace, const BufferLife& life, const Selection& selection,
+                     std::ostream& out) {
+  const Catalog& catalog = trace.catalog();
   const Buffer& buffer = life.buffer;
   const auto id = [](auto each) { return or_null(number(each) == 0 ? kUnknown : int64_t{number(each)}); };
-  ReportJson events = ReportJson::array();
-  for (const BufferEvent& event : life.events) {
-    events.push_back({{"id", id(event.id)},
-                      {"what", event.what},
-                      {"detail", or_null(event.detail)},
-                      {"buffer_id", id(event.buffer)},
-                      {"status", name_of(event.status)},
-                      {"start_ns", or_null(event.start_ns)},
-                      {"end_ns", or_null(event.end_ns)},
-                      {"offset_bytes", or_null(event.offset_bytes)},
-                      {"bytes", or_null(event.bytes)},
-                      {"place", place_json(event.place)}});
-  }
-  return json_document(
+  const std::string document = json_document(
       {{"id", id(buffer.id)},
        {"name", or_null(catalog.text(buffer.name))},
        {"device_id", id(buffer.device)},
@@ -49,7 +44,26 @@ std::string life_json(const Catalog& catalog, const BufferLife& life) {
        {"free_ns", or_null(buffer.free_ns)},
        {"place", place_json(life.allocated_at)},
        {"region", or_null(life.region)},
-       {"events", events}});
+       {"events", ReportJson::array()}});
+  // The events go into that last array as they come, one to a line.
+  const size_t array_end = document.rfind(']');
+  out << document.substr(0, array_end);
+  const char* separator = "\n  ";
+  for_each_buffer_event(trace, life, selection, [&](const BufferEvent& event) {
+    out << std::exchange(separator, ",\n  ")
+        << ReportJson{{"id", id(event.id)},
+                      {"what", event.what},
+                      {"detail", or_null(event.detail)},
+                      {"buffer_id", id(event.buffer)},
+                      {"status", name_of(event.status)},
+                      {"start_ns", or_null(event.start_ns)},
+                      {"end_ns", or_null(event.end_ns)},
+                      {"offset_bytes", or_null(event.offset_bytes)},
+                      {"bytes", or_null(event.bytes)},
+                      {"place", place_json(place_of_event(catalog, event))}}
+               .dump();
+  });
+  out << "\n " << document.substr(array_end);
 }
 
 std::string ids_text(const std::vector<BufferId>& ids) {
@@ -60,19 +74,39 @@ std::string ids_text(const std::vector<BufferId>& ids) {
          (ids.size() > kMostIdsListed ? fmt::format(" and {} more", ids.size() - kMostIdsListed) : "");
 }
 
-std::string uses_text(const BufferLife& life) {
+// The events at each end of a life, and the totals of all.
+struct EventDigest {
+  struct Use {
+    int64_t count = 0;
+    int64_t bytes = 0;
+    EventId last{};  // a run may be given the buffer twice
+  };
+
+  void add(const BufferEvent& event) {
+    (first.size() < kEventsAtEachEnd ? first : last).push_back(event);
+    // A line that says "1 more" would save nothing.
+    for (; last.size() > kEventsAtEachEnd + (left_out == 0 ? 1 : 0); ++left_out) last.pop_front();
+    Use& use = uses[event.what];
+    if (event.status != Status::ok || event.id == use.last) return;
+    use.last = event.id;
+    ++use.count;
+    if (event.what != "run") add_capped(use.bytes, event.bytes);
+  }
+
+  std::deque<BufferEvent> first;
+  int64_t left_out = 0;
+  std::deque<BufferEvent> last;
+  std::map<std::string, Use> uses;  // by BufferEvent::what
+};
+
+std::string uses_text(const EventDigest& digest) {
   std::vector<std::string> parts;
   for (const auto& [what, noun] :
        {std::pair("h2d", "upload"), {"d2d", "device copy"}, {"run", "run"}, {"d2h", "download"}}) {
-    int64_t count = 0;
-    int64_t bytes = 0;
-    EventId last{};
-    for (const BufferEvent& event : life.events) {
-      if (event.what != what || event.status != Status::ok || event.id == last) continue;
-      last = event.id;
-      ++count;
-      if (event.what != "run") add_capped(bytes, event.bytes);
-    }
+    const auto use = digest.uses.find(what);
+    if (use == digest.uses.end()) continue;
+    const int64_t count = use->second.count;
+    const int64_t bytes = use->second.bytes;
     const std::string counted = std::string(what) == "d2d" && count > 1
                                     ? format_count(count) + " device copies"
                                     : format_count(count, noun);
@@ -81,7 +115,8 @@ std::string uses_text(const BufferLife& life) {
   return parts.empty() ? "by no finished transfer or run" : "by " + joined(parts, ", ");
 }
 
-void write_buffer_head(Page& page, const Catalog& catalog, const BufferLife& life) {
+void write_buffer_head(Page& page, const Catalog& catalog, const BufferLife& life,
+                       const EventDigest& digest) {
   const Buffer& buffer = life.buffer;
   const std::string& name = catalog.text(buffer.name);
   page.paragraph(fmt::format(
@@ -103,7 +138,7 @@ void write_buffer_head(Page& page, const Catalog& catalog, const BufferLife& lif
                 : joined({"at " + duration_text(buffer.alloc_ns), place.empty() ? "" : "by " + place,
                           life.region.empty() ? "" : "in region " + life.region},
                          ", "));
-  page.item("Used", uses_text(life));
+  page.item("Used", uses_text(digest));
   page.item("Released",
             known(buffer.free_ns) ? "at " + duration_text(buffer.free_ns) : "not by the end of the trace");
   if (!life.parts.empty())
@@ -113,22 +148,17 @@ void write_buffer_head(Page& page, const Catalog& catalog, const BufferLife& lif
 
 }  // namespace
 
-std::string buffer_report(const TraceReader& trace, const std::string& name_or_id, const Selection& selection,
-                          ReportFormat format) {
+void write_buffer_report(const TraceReader& trace, const std::string& name_or_id, const Selection& selection,
+                         ReportFormat format, std::ostream& out) {
   const BufferLife life = buffer_life(trace, name_or_id, selection);
-  if (format == ReportFormat::json) return life_json(trace.catalog(), life);
+  if (format == ReportFormat::json) return write_life_json(trace, life, selection, out);
+  EventDigest digest;
+  for_each_buffer_event(trace, life, selection, [&](const BufferEvent& event) { digest.add(event); });
   Page page(format == ReportFormat::markdown);
-  write_buffer_head(page, trace.catalog(), life);
+  write_buffer_head(page, trace.catalog(), life, digest);
   page.gap();
   std::vector<Page::Row> rows = {{"at ms", "took", "what", "bytes", "offset", "", "where"}};
-  for (size_t at = 0; at < life.events.size(); ++at) {
-    if (at == kEventsAtEachEnd && life.events.size() > 2 * kEventsAtEachEnd + 1) {
-      at = life.events.size() - kEventsAtEachEnd;
-      rows.push_back({"", "", "...", "", "",
-                      format_count(static_cast<int64_t>(at - kEventsAtEachEnd)) + " more",
-                      "see --from, --to or --format json"});
-    }
-    const BufferEvent& event = life.events[at];
+  const auto add_row = [&](const BufferEvent& event) {
     rows.push_back(
         {known(event.start_ns) ? fmt::format("{:.3f}", static_cast<double>(event.start_ns) / 1e6) : "-",
          event.status == Status::ok ? duration_text(duration_of(event)) : std::string(name_of(event.status)),
@@ -137,10 +167,16 @@ std::string buffer_report(const TraceReader& trace, const std::string& name_or_i
          joined({event.detail,
                  event.buffer == life.buffer.id ? "" : fmt::format("in buffer {}", number(event.buffer))},
                 ", "),
-         event.place.where()});
+         place_of_event(trace.catalog(), event).where()});
+  };
+  for (const BufferEvent& event : digest.first) add_row(event);
+  if (digest.left_out > 0) {
+    rows.push_back({"", "", "...", "", "", format_count(digest.left_out) + " more",
+                    "see --from, --to or --format json"});
   }
+  for (const BufferEvent& event : digest.last) add_row(event);
   page.table(rows, "rrlrrll");
-  return page.text();
+  out << page.text();
 }
 
 }  // namespace xferprof

@@ -1,10 +1,27 @@
 #include "viewer_export/export.h"
 
+#include "core/store/redaction.h"
 #include "viewer_export/exports/writers.h"
 #include "viewer_export/timeline/output_stream.h"
 
 namespace xferprof {
 namespace {
+
+struct FileFormat {
+  std::string_view name;
+  void (*write)(const TraceReader&, const Selection&, timeline::Clock, std::ostream&);
+  bool (*recognises)(std::string_view head);
+};
+
+const FileFormat& file_format(const std::string& name) {
+  static const FileFormat formats[] = {{"perfetto", timeline::write_perfetto, timeline::is_our_perfetto},
+                                       {"chrome", timeline::write_chrome, timeline::is_our_chrome},
+                                       {"vcd", timeline::write_vcd, timeline::is_our_vcd}};
+  for (const FileFormat& format : formats) {
+    if (format.name == name) return format;
+  }
+  fail("unknown format '{}': use perfetto, chrome, vcd or csv", name);
+}
 
 timeline::Clock export_clock(const TraceReader& trace, const ExportOptions& options) {
   using timeline::Clock;
@@ -30,13 +47,10 @@ void export_selected(const TraceReader& trace, const Selection& selection, const
     timeline::write_csv(trace, selection, path, overwrite);
     return;
   }
-  const auto write = options.format == "perfetto" ? timeline::write_perfetto
-                     : options.format == "chrome" ? timeline::write_chrome
-                     : options.format == "vcd"    ? timeline::write_vcd
-                                                  : nullptr;
-  if (write == nullptr) fail("unknown format '{}': use perfetto, chrome, vcd or csv", options.format);
-  OutputFile output(path, overwrite);
-  timeline::fill(output, [&](std::ostream& out) { write(trace, selection, clock, out); });
+  const FileFormat& format = file_format(options.format);
+  OutputFile output(path, overwrite,
+                    {fmt::format("a {} export of xferprof", format.name), format.recognises});
+  timeline::fill(output, [&](std::ostream& out) { format.write(trace, selection, clock, out); });
   output.commit();
 }
 
@@ -44,12 +58,11 @@ void export_selected(const TraceReader& trace, const Selection& selection, const
 
 void export_trace(const TraceReader& trace, const SelectionOptions& selection, const ExportOptions& options,
                   const std::string& path, Overwrite overwrite) {
-  timeline::protect_trace(trace, path);
   const Selection selected = select(trace, selection);
   if (options.time == "projected") {
-    export_selected(project(trace, options.link, selected), {}, options, path, overwrite);
+    export_selected(redacted(project(trace, options.link, selected)), {}, options, path, overwrite);
   } else {
-    export_selected(trace, selected, options, path, overwrite);
+    export_selected(redacted(trace), selected, options, path, overwrite);
   }
 }
 

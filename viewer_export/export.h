@@ -16,6 +16,7 @@ struct ExportOptions {
   LinkModel link;             // for projected time
 };
 
+// It is of the redacted trace (core/store/redaction.h).
 // `path` is a folder for csv. Nothing appears there unless all was written. Throws Error.
 void export_trace(const TraceReader& trace, const SelectionOptions& selection, const ExportOptions& options,
                   const std::string& path, Overwrite overwrite);

@@ -3,8 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "core/common/strings.h"
 #include "core/common/text.h"
 #include "core/common/version.h"
+#include "core/store/redaction.h"
 #include "viewer_export/page/assets.h"
 #include "viewer_export/page/items.h"
 #include "viewer_export/page/timeline_data.h"
@@ -25,7 +27,7 @@ ReportJson report_for_page(const Summary& summary) {
   return report;
 }
 
-ReportJson page_data(const TraceReader& trace, const SelectionOptions& wanted, const PageOptions& options,
+ReportJson page_data(const TraceReader& trace, const Selection& selection, const PageOptions& options,
                      timeline::Blobs& blobs) {
   ReportJson timelines = ReportJson::array();
   const auto add = [&](const char* name, const TraceReader& source, const Selection& selection, Clock clock,
@@ -35,7 +37,6 @@ ReportJson page_data(const TraceReader& trace, const SelectionOptions& wanted, c
     json["report"] = report_for_page(summary);
     timelines.push_back(std::move(json));
   };
-  const Selection selection = select(trace, wanted);
   const Summary summary = summarise(trace, selection, options.link);
   const bool simulated = has_times(trace, Clock::simulated);
   if (!simulated || has_times(trace, Clock::wall)) {
@@ -75,7 +76,11 @@ void write_script_json(const ReportJson& json, std::ostream& out) {
 void write_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
                 std::ostream& out) {
   timeline::Blobs blobs;
-  const ReportJson data = page_data(trace, selection, options, blobs);
+  const Redaction redaction(trace.catalog());
+  PageOptions shown = options;
+  shown.trace_name = redaction.apply(options.trace_name);
+  shown.link.source = redaction.apply(options.link.source);
+  const ReportJson data = page_data(redaction.apply(trace), select(trace, selection), shown, blobs);
   std::string_view rest = timeline::viewer_file("page.html");
   const auto copy_up_to = [&](std::string_view marker) {
     const size_t at = rest.find(marker);
@@ -108,8 +113,11 @@ std::string page_html(const TraceReader& trace, const SelectionOptions& selectio
 }
 
 void save_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
-               OutputFile output) {
-  timeline::protect_trace(trace, output.path());
+               const std::string& path, Overwrite overwrite) {
+  const auto is_page = [](std::string_view head) {
+    return begins_with(head, "<!DOCTYPE html>") && contains_text(head, "<title>xferprof</title>");
+  };
+  OutputFile output(path, overwrite, {"a page that xferprof wrote", is_page});
   timeline::fill(output, [&](std::ostream& out) { write_page(trace, selection, options, out); });
   output.commit();
 }

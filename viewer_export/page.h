@@ -17,12 +17,12 @@ struct PageOptions {
   LinkModel link;  // for the projection of an hw_emu trace
 };
 
-// All throw Error.
+// The page is of the redacted trace (core/store/redaction.h). All throw Error.
 void write_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
                 std::ostream& out);
 std::string page_html(const TraceReader& trace, const SelectionOptions& selection = {},
                       const PageOptions& options = {});
 void save_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
-               OutputFile output);
+               const std::string& path, Overwrite overwrite);
 
 }  // namespace xferprof

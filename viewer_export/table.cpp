@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iostream>
 #include <set>
 
 #include "core/common/text.h"
@@ -12,9 +13,7 @@
 namespace xferprof {
 namespace {
 
-bool put_text(const std::string& text, std::FILE* out) {
-  return std::fwrite(text.data(), 1, text.size(), out) == text.size();
-}
+bool put_text(const std::string& text, std::ostream& out) { return static_cast<bool>(out << text); }
 
 // Reals keep every digit, and a point that tells them from integers. Blobs are hexadecimal.
 std::string cell_text(const Cell& cell) {
@@ -41,7 +40,7 @@ size_t character_count(const std::string& text) {
 }
 
 // The widths come from the first rows, so that a long result needs no memory and starts at once.
-void print_aligned_rows(const std::vector<std::string>& columns, const RowSource& next, std::FILE* out) {
+void print_aligned_rows(const std::vector<std::string>& columns, const RowSource& next, std::ostream& out) {
   constexpr size_t kRowsMeasured = 1000;
   constexpr size_t kWidestPadding = 100;
   std::vector<size_t> widths(columns.size());
@@ -76,22 +75,29 @@ void print_aligned_rows(const std::vector<std::string>& columns, const RowSource
   while (row != nullptr && print(*row)) row = next();
 }
 
+void append_csv_text(std::string& line, const std::string& text) {
+  // In some countries a spreadsheet splits lines at semicolons or tabs.
+  const bool quoted = text.empty() || text.find_first_of(",;\"\r\n\t") != std::string::npos;
+  if (quoted) line += '"';
+  // A spreadsheet would run these as formulas.
+  if (text.find_first_of("=+-@\t\r") == 0) line += '\'';
+  for (const char letter : text) line.append(letter == '"' ? 2 : 1, letter);
+  if (quoted) line += '"';
+}
+
 // RFC 4180 with plain line ends. NULL is nothing, and an empty text is "".
-void print_csv_rows(const std::vector<std::string>& columns, const RowSource& next, std::FILE* out) {
-  const bool terminal = isatty(fileno(out)) != 0;
+void print_csv_rows(const std::vector<std::string>& columns, const RowSource& next, std::ostream& out) {
+  const bool terminal = &out == &std::cout && isatty(STDOUT_FILENO) != 0;
   const std::vector<Cell> header(columns.begin(), columns.end());
   std::string line;
   const std::vector<Cell>* first = next();
   for (const std::vector<Cell>* row = &header; row != nullptr; row = row == &header ? first : next()) {
     line.clear();
     for (const Cell& cell : *row) {
-      const std::string text = terminal ? printable(cell_text(cell)) : cell_text(cell);
-      if (cell_is_null(cell) || (!text.empty() && text.find_first_of(",\"\r\n") == std::string::npos)) {
-        line += text;
+      if (const auto* text = std::get_if<std::string>(&cell)) {
+        append_csv_text(line, terminal ? printable(*text) : *text);
       } else {
-        line += '"';
-        for (const char c : text) line.append(c == '"' ? 2 : 1, c);
-        line += '"';
+        line += cell_text(cell);
       }
       line += ',';
     }
@@ -117,7 +123,7 @@ std::string json_cell_string(const std::string& text) {
   return result + '"';
 }
 
-void print_json_rows(const std::vector<std::string>& columns, const RowSource& next, std::FILE* out) {
+void print_json_rows(const std::vector<std::string>& columns, const RowSource& next, std::ostream& out) {
   // Most readers would drop a repeated key, so a second `id` is `id:1`, as SQLite names it in a subquery.
   std::vector<std::string> keys;
   std::set<std::string> taken;
@@ -148,13 +154,13 @@ void print_json_rows(const std::vector<std::string>& columns, const RowSource& n
 }  // namespace
 
 void print_rows(const std::vector<std::string>& columns, const RowSource& next, TableFormat format,
-                std::FILE* out) {
+                std::ostream& out) {
   if (format == TableFormat::table) print_aligned_rows(columns, next, out);
   if (format == TableFormat::csv) print_csv_rows(columns, next, out);
   if (format == TableFormat::json) print_json_rows(columns, next, out);
 }
 
-void print_rows(Query& query, TableFormat format, std::FILE* out) {
+void print_rows(Query& query, TableFormat format, std::ostream& out) {
   const RowSource next = [&] { return query.next(); };
   print_rows(query.columns(), next, format, out);
 }

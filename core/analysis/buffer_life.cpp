@@ -50,68 +50,130 @@ std::string region_round(const TraceReader& trace, const Call& call) {
   return path;
 }
 
-BufferEvent event_of(const Operation& row, std::string what, BufferId buffer, int64_t offset_bytes,
-                     int64_t bytes) {
-  BufferEvent event = {row.id,     std::move(what), "",
-                       buffer,     row.status,      known(row.start_ns) ? row.start_ns : row.queued_ns,
-                       row.end_ns, offset_bytes,    bytes};
-  event.place.call = row.call;
-  return event;
-}
+// Merges the tables by id, which is the order in which the host asked.
+class BufferEventWalk {
+ public:
+  BufferEventWalk(const TraceReader& trace, const BufferLife& life, const Selection& selection,
+                  const std::function<void(const BufferEvent&)>& action)
+      : trace_(trace),
+        catalog_(trace.catalog()),
+        windows_{selection.windows},
+        action_(action),
+        family_(life.parts) {
+    family_.push_back(life.buffer.id);
+    std::sort(family_.begin(), family_.end());
+  }
 
-void add_transfers(const TraceReader& trace, const Selection& selection, const std::set<BufferId>& family,
-                   BufferLife& life) {
-  trace.for_each<Transfer>({selection.windows}, Order::stored, [&](const Transfer& row) {
-    const bool target = family.count(row.buffer) > 0;
-    if (!target && family.count(row.src_buffer) == 0) return;
-    BufferEvent& event = life.events.emplace_back(event_of(row, std::string(name_of(row.direction)),
-                                                           target ? row.buffer : row.src_buffer,
-                                                           target ? row.offset_bytes : kUnknown, row.bytes));
+  void walk() {
+    note_asking_calls();
+    Cursor<Call> calls = trace_.rows<Call>();
+    Cursor<Transfer> transfers = trace_.rows<Transfer>(windows_);
+    Cursor<Run> runs = trace_.rows<Run>(windows_);
+    Cursor<RunArg> args = trace_.rows<RunArg>();
+    const Call* call = calls.next();
+    const Transfer* transfer = transfers.next();
+    const Run* run = runs.next();
+    const RunArg* arg = args.next();
+    const auto position = [](const auto* row) { return row != nullptr ? number(row->id) : UINT64_MAX; };
+    while (call != nullptr || transfer != nullptr || run != nullptr) {
+      if (position(call) <= std::min(position(transfer), position(run))) {
+        visit(*call);
+        call = calls.next();
+      } else if (position(transfer) <= position(run)) {
+        visit(*transfer);
+        transfer = transfers.next();
+      } else {
+        for (; arg != nullptr && arg->run <= run->id; arg = args.next()) {
+          if (arg->run == run->id) visit(*run, *arg);
+        }
+        run = runs.next();
+      }
+    }
+  }
+
+ private:
+  bool is_ours(BufferId buffer) const { return std::binary_search(family_.begin(), family_.end(), buffer); }
+
+  // A call that asked for a transfer is shown as that transfer's place, not as an event of its own.
+  void note_asking_calls() {
+    trace_.for_each<Transfer>(windows_, Order::stored, [&](const Transfer& row) {
+      if (!is_ours(row.buffer) && !is_ours(row.src_buffer)) return;
+      if (number(row.call) >= asked_.size()) asked_.resize(size_t{number(row.call)} + 1);
+      asked_[number(row.call)] = true;
+    });
+  }
+
+  BufferEvent event_of(const Operation& row, std::string what, BufferId buffer, int64_t offset_bytes,
+                       int64_t bytes) const {
+    BufferEvent event = {row.id,     std::move(what), "",
+                         buffer,     row.status,      known(row.start_ns) ? row.start_ns : row.queued_ns,
+                         row.end_ns, offset_bytes,    bytes};
+    const Call& recent = recent_calls_[number(row.call) % recent_calls_.size()];
+    if (row.call != EventId::none) event.call = recent.id == row.call ? recent : trace_.find<Call>(row.call);
+    return event;
+  }
+
+  // A run's bytes are the size of its argument, whatever part of the run is chosen.
+  void give(BufferEvent event, bool moves_bytes) const {
+    if (!windows_.windows.empty() && known(event.start_ns) && event.end_ns > event.start_ns) {
+      const Interval whole = {event.start_ns, event.end_ns};
+      const std::vector<Interval> pieces = windows_.clip(whole);
+      if (pieces.empty()) return;
+      event.start_ns = pieces.front().start_ns;
+      event.end_ns = pieces.back().end_ns;
+      if (moves_bytes) event.bytes = bytes_in_piece(event.bytes, {event.start_ns, event.end_ns}, whole);
+    }
+    action_(event);
+  }
+
+  void visit(const Call& call) {
+    recent_calls_[number(call.id) % recent_calls_.size()] = call;
+    const bool asked = number(call.id) < asked_.size() && asked_[number(call.id)];
+    if (asked || !is_ours(call.buffer) || call.function == FunctionId::none ||
+        !windows_.touches(call.start_ns, call.end_ns))
+      return;
+    give({call.id, std::string(name_of(catalog_.functions[call.function].role)), "", call.buffer, call.status,
+          call.start_ns, call.end_ns, kUnknown, call.bytes, call},
+         true);
+  }
+
+  void visit(const Transfer& row) const {
+    const bool target = is_ours(row.buffer);
+    if (!target && !is_ours(row.src_buffer)) return;
+    BufferEvent event =
+        event_of(row, std::string(name_of(row.direction)), target ? row.buffer : row.src_buffer,
+                 target ? row.offset_bytes : kUnknown, row.bytes);
     if (row.kind != TransferKind::dma) event.detail = name_of(row.kind);
     if (row.implicit) event.detail = "by the runtime";
     if (row.src_buffer != BufferId::none)
       event.detail =
           fmt::format("{} buffer {}", target ? "from" : "to", number(target ? row.src_buffer : row.buffer));
-  });
-}
+    give(std::move(event), true);
+  }
 
-void add_runs(const TraceReader& trace, const Selection& selection, const std::set<BufferId>& family,
-              BufferLife& life) {
-  const Catalog& catalog = trace.catalog();
-  Cursor<Run> runs = trace.rows<Run>({selection.windows});
-  const Run* run = runs.next();
-  trace.for_each<RunArg>({}, Order::stored, [&](const RunArg& arg) {
-    if (family.count(arg.buffer) == 0) return;
-    while (run != nullptr && run->id < arg.run) run = runs.next();
-    if (run == nullptr || run->id != arg.run) return;
-    BufferEvent& event =
-        life.events.emplace_back(event_of(*run, "run", arg.buffer, arg.offset_bytes, arg.bytes));
-    event.detail = catalog.text(run->cu == CuId::none ? run->kernel : catalog.compute_units[run->cu].name);
-    if (arg.parameter == ParameterId::none) return;
-    const Parameter& parameter = catalog.parameters[arg.parameter];
-    event.detail += " " + (parameter.name != TextId::none ? catalog.text(parameter.name)
-                                                          : fmt::format("argument {}", parameter.index));
-    if (parameter.access != Access::unknown) event.detail += fmt::format(" ({})", name_of(parameter.access));
-  });
-}
+  void visit(const Run& run, const RunArg& arg) const {
+    if (!is_ours(arg.buffer)) return;
+    BufferEvent event = event_of(run, "run", arg.buffer, arg.offset_bytes, arg.bytes);
+    event.detail = catalog_.text(run.cu == CuId::none ? run.kernel : catalog_.compute_units[run.cu].name);
+    if (arg.parameter != ParameterId::none) {
+      const Parameter& parameter = catalog_.parameters[arg.parameter];
+      event.detail += " " + (parameter.name != TextId::none ? catalog_.text(parameter.name)
+                                                            : fmt::format("argument {}", parameter.index));
+      if (parameter.access != Access::unknown)
+        event.detail += fmt::format(" ({})", name_of(parameter.access));
+    }
+    give(std::move(event), false);
+  }
 
-// One pass over the calls adds those that name the buffer, and gives the other events their places.
-void add_calls(const TraceReader& trace, const Selection& selection, const std::set<BufferId>& family,
-               BufferLife& life) {
-  const Catalog& catalog = trace.catalog();
-  std::multimap<EventId, size_t> asking;
-  for (size_t at = 0; at < life.events.size(); ++at) asking.emplace(life.events[at].place.call, at);
-  trace.for_each<Call>({}, Order::stored, [&](const Call& call) {
-    const auto [first, last] = asking.equal_range(call.id);
-    for (auto at = first; at != last; ++at) life.events[at->second].place = place_of(catalog, call);
-    if (first != last || family.count(call.buffer) == 0 || call.function == FunctionId::none ||
-        !selection.touches(call.start_ns, call.end_ns))
-      return;
-    life.events.push_back({call.id, std::string(name_of(catalog.functions[call.function].role)), "",
-                           call.buffer, call.status, call.start_ns, call.end_ns, kUnknown, call.bytes,
-                           place_of(catalog, call)});
-  });
-}
+  const TraceReader& trace_;
+  const Catalog& catalog_;
+  Selection windows_;  // a buffer's copies may be on another device
+  const std::function<void(const BufferEvent&)>& action_;
+  std::vector<BufferId> family_;
+  std::vector<bool> asked_;  // by the call's id
+  // An operation nearly always follows its call closely, which saves a look-up in the file.
+  std::vector<Call> recent_calls_ = std::vector<Call>(4096);
+};
 
 }  // namespace
 
@@ -127,12 +189,12 @@ BufferLife buffer_life(const TraceReader& trace, const std::string& name_or_id, 
     life.allocated_at = place_of(trace.catalog(), *call);
     if (known(call->start_ns)) life.region = region_round(trace, *call);
   }
-  add_transfers(trace, selection, family, life);
-  add_runs(trace, selection, family, life);
-  add_calls(trace, selection, family, life);
-  std::stable_sort(life.events.begin(), life.events.end(),
-                   [](const BufferEvent& a, const BufferEvent& b) { return a.id < b.id; });
   return life;
+}
+
+void for_each_buffer_event(const TraceReader& trace, const BufferLife& life, const Selection& selection,
+                           const std::function<void(const BufferEvent&)>& action) {
+  BufferEventWalk(trace, life, selection, action).walk();
 }
 
 }  // namespace xferprof

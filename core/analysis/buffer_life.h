@@ -1,6 +1,8 @@
 // One buffer's life: its allocation, each transfer, run and host copy that used it, and its release.
 #pragma once
 
+#include <functional>
+
 #include "core/analysis/place.h"
 
 namespace xferprof {
@@ -15,7 +17,7 @@ struct BufferEvent {
   Ns end_ns = kUnknown;
   int64_t offset_bytes = kUnknown;
   int64_t bytes = kUnknown;
-  Place place;
+  std::optional<Call> call;  // that asked for it
 };
 
 struct BufferLife {
@@ -24,11 +26,15 @@ struct BufferLife {
   std::string region;  // the user's regions round the allocation, as "outer > inner"
   std::vector<BufferId> parts;
   std::vector<BufferId> namesakes;  // earlier buffers of the same name
-  std::vector<BufferEvent> events;  // in the order in which the host asked
 };
 
 // `name_or_id` names the last buffer of that name. Throws Error if there is none.
 BufferLife buffer_life(const TraceReader& trace, const std::string& name_or_id,
                        const Selection& selection = {});
+
+// The events of the buffer and its parts, in the order in which the host asked, clipped as the views' rows
+// are. There may be millions, and none is kept.
+void for_each_buffer_event(const TraceReader& trace, const BufferLife& life, const Selection& selection,
+                           const std::function<void(const BufferEvent&)>& action);
 
 }  // namespace xferprof

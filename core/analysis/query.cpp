@@ -107,7 +107,7 @@ Query::Query(const TraceReader& trace, const std::string& sql, QueryOptions opti
       interrupted_(std::move(options.interrupted)),
       statement_(nullptr, sqlite3_finalize) {
   if (sql.find('\0') != std::string::npos) fail("bad SQL: it holds a NUL character");
-  install_views(database_, options.selection);
+  install_views(trace, options.selection);
   const bool names_overlap = sqlite3_strlike("%overlap%", sql.c_str(), 0) == 0;
   if (names_overlap && !options.selection.windows.empty()) install_overlap(trace, options.selection);
 

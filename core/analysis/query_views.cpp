@@ -7,6 +7,7 @@
 
 #include "core/analysis/measure/measures.h"
 #include "core/store/schema.h"
+#include "core/store/writer.h"
 
 namespace xferprof {
 namespace {
@@ -19,6 +20,7 @@ std::vector<std::string> view_columns(const Database& database, const PublicView
 }
 
 // A row that touches several windows stays one row, from its first selected instant to its last.
+// It keeps the share of its bytes that it keeps of its time, so that no rate changes.
 std::string narrowed_view(const Database& database, const PublicView& view, const Selection& selection) {
   std::vector<std::string> columns = view_columns(database, view);
   const auto has = [&](const char* name) { return std::count(columns.begin(), columns.end(), name) > 0; };
@@ -35,10 +37,19 @@ std::string narrowed_view(const Database& database, const PublicView& view, cons
         "(select w.to_ns from _windows w where w.from_ns < max(v.end_ns, v.start_ns + 1) "
         "order by w.from_ns desc limit 1)";
     condition += fmt::format(" and {} < coalesce(max(v.end_ns, {} + 1), 1e30)", first, start);
+    const std::string kept_bytes = fmt::format(
+        "case when v.end_ns > v.start_ns and (v.start_ns < {0} or v.end_ns > {1}) then cast(v.bytes * (1.0 * "
+        "(min(v.end_ns, {1}) - max(v.start_ns, {0})) / (v.end_ns - v.start_ns)) as integer) else v.bytes end",
+        first, last);
     for (std::string& column : columns) {
+      if (column == "bytes") column = kept_bytes + " as bytes";
       if (column == "start_ns") column = fmt::format("max(v.start_ns, {}) as start_ns", first);
       if (column == "end_ns") column = fmt::format("min(v.end_ns, {}) as end_ns", last);
     }
+  }
+  if (!selection.windows.empty() && has("alloc_ns")) {
+    condition += fmt::format(" and coalesce(alloc_ns < {}, 1) and coalesce(free_ns > {}, 1)",
+                             selection.hull().end_ns, selection.hull().start_ns);
   }
   std::string list;
   for (const std::string& column : columns) list += (list.empty() ? "" : ", ") + column;
@@ -47,12 +58,14 @@ std::string narrowed_view(const Database& database, const PublicView& view, cons
 
 }  // namespace
 
-void install_views(const Database& database, const Selection& selection) {
+void install_views(const TraceReader& trace, const Selection& selection) {
+  const Database& database = trace.database();
   std::string windows;
   for (const Interval& window : selection.windows) {
     windows += fmt::format("insert into _windows values ({}, {});", window.start_ns, window.end_ns);
   }
-  const std::string wanted = std::to_string(number(selection.device)) + windows;
+  const std::string wanted =
+      fmt::format("{} {} {}", trace.catalog_edition(), number(selection.device), windows);
   database.execute(
       "create temp table if not exists _selection (wanted text);"
       "create temp table if not exists _windows (from_ns integer primary key, to_ns int unique)");
@@ -62,6 +75,7 @@ void install_views(const Database& database, const Selection& selection) {
     if (installed.step()) return;
   }
   database.execute("delete from _selection; delete from _windows;" + windows);
+  show_catalog_to_sql(trace);
   for (const PublicView& view : public_views()) {
     database.execute(fmt::format("drop view if exists temp.{0}; create temp view {0} as {1}", view.name,
                                  selection.whole() ? view.select : narrowed_view(database, view, selection)));

@@ -7,7 +7,7 @@
 namespace xferprof {
 
 // They are temporary views of the connection, which SQLite finds first; the file does not change.
-void install_views(const Database& database, const Selection& selection);
+void install_views(const TraceReader& trace, const Selection& selection);
 
 // After that, makes `overlap` that of the selection. It takes as long as measuring does.
 void install_overlap(const TraceReader& trace, const Selection& selection);

@@ -27,16 +27,27 @@ struct Files {
   std::vector<std::unique_ptr<Writer>> spare;  // left by threads that ended
 };
 
+std::string own_command(const Session& session) {
+  std::string command = read_small_file("/proc/self/cmdline");
+  if (session.omit_arguments != 0) {
+    command = command.substr(0, command.find('\0'));
+    // A process that sets its own title runs its arguments into its name.
+    const size_t space = command.find(' ');
+    return space == std::string::npos || access(command.c_str(), F_OK) == 0 ? command
+                                                                            : command.substr(0, space);
+  }
+  if (!command.empty()) command.pop_back();
+  std::replace(command.begin(), command.end(), '\0', ' ');
+  return command;
+}
+
 void open_process_files(Files& files, Session& session) {
   const int pid = getpid();
   char token[48];
   snprintf(token, sizeof token, "%020" PRId64 "-%d", now_ns(), pid);
   files.names = std::make_unique<Writer>(files.folder + "/" + token + ".names", session);
   files.token = token;
-  std::string command = read_small_file("/proc/self/cmdline");
-  if (!command.empty()) command.pop_back();
-  std::replace(command.begin(), command.end(), '\0', ' ');
-  files.names->write(Process{at(now_ns(), pid), process_start_ticks(pid), mpi_rank()}, command);
+  files.names->write(Process{at(now_ns(), pid), process_start_ticks(pid), mpi_rank()}, own_command(session));
   send_names_to(files.names.get());
 }
 

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "core/common/error.h"
+#include "core/common/strings.h"
 
 namespace xferprof {
 namespace {
@@ -37,35 +38,44 @@ bool flush_to_disk(const fs::path& path) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path, Overwrite overwrite)
-    : path_(std::move(path)), overwrite_(overwrite) {
+OutputFile::OutputFile(std::string path, Overwrite overwrite, FileKind kind)
+    : path_(std::move(path)), overwrite_(overwrite), kind_(std::move(kind)) {
   if (path_.empty()) fail("the output's name is empty");
-  struct stat existing {};
-  if (stat(path_.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode)) {
-    fail("cannot write {}: it is not a regular file", path_);
-  }
-  if (overwrite == Overwrite::no && lstat(path_.c_str(), &existing) == 0) fail_exists(path_);
-  for (int attempt = 0; temporary_path_.empty(); ++attempt) {
-    std::string candidate = fmt::format("{}{}{}-{}", path_, kTemporaryInfix, getpid(), attempt);
-    const int descriptor = open(candidate.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  check_replaceable();
+  for (int attempt = 0;; ++attempt) {
+    temporary_path_ = fmt::format("{}{}{}-{}", path_, kTemporaryInfix, getpid(), attempt);
+    removal_ = std::make_unique<OnInterruption>(OnInterruption::Action::remove, temporary_path_);
+    const int descriptor = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0 && errno == EEXIST) continue;
     if (descriptor < 0) fail_write(path_);
     close(descriptor);
-    temporary_path_ = std::move(candidate);
+    return;
   }
 }
 
-OutputFile::OutputFile(OutputFile&& other) noexcept
-    : path_(std::move(other.path_)),
-      temporary_path_(std::exchange(other.temporary_path_, {})),
-      overwrite_(other.overwrite_) {}
-
 OutputFile::~OutputFile() {
-  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+  if (removal_) unlink(temporary_path_.c_str());
+}
+
+void OutputFile::check_replaceable() const {
+  struct stat existing {};
+  if (stat(path_.c_str(), &existing) == 0) {
+    if (!S_ISREG(existing.st_mode)) fail("cannot write {}: it is not a regular file", path_);
+    if (existing.st_size > 0 && !kind_.recognises(head_of_file(path_))) {
+      fail("{} exists and is not {}, so not even --force replaces it: choose another name, or remove it",
+           path_, kind_.name);
+    }
+  }
+  if (overwrite_ == Overwrite::no && lstat(path_.c_str(), &existing) == 0) fail_exists(path_);
 }
 
 void OutputFile::commit() {
   if (!flush_to_disk(temporary_path_)) fail_write(path_);
+  check_replaceable();
+  for (const auto& [suffix, signature] : kind_.companions) {
+    const std::string companion = path_ + suffix;
+    if (begins_with(head_of_file(companion), signature)) unlink(companion.c_str());
+  }
   // link() refuses a name that was taken meanwhile. Where there are no hard links, look first and rename.
   if (overwrite_ == Overwrite::no && link(temporary_path_.c_str(), path_.c_str()) == 0) {
     unlink(temporary_path_.c_str());
@@ -73,7 +83,7 @@ void OutputFile::commit() {
     if (overwrite_ == Overwrite::no && access(path_.c_str(), F_OK) == 0) fail_exists(path_);
     if (rename(temporary_path_.c_str(), path_.c_str()) != 0) fail_write(path_);
   }
-  temporary_path_.clear();
+  removal_.reset();
   flush_to_disk(folder_of(path_));
 }
 
@@ -82,6 +92,15 @@ void OutputFile::remove_leftovers(const std::string& path) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder_of(path), ignored)) {
     if (entry.path().filename().string().rfind(prefix, 0) == 0) fs::remove(entry.path(), ignored);
+  }
+}
+
+void refuse_inputs(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code ignored;
+    if (fs::equivalent(output, input, ignored))
+      fail("{} exists and is an input (the trace itself, or a file that is read): choose another output",
+           output);
   }
 }
 

@@ -13,11 +13,12 @@ TemporaryFolder::TemporaryFolder(const std::string& prefix) {
   path_ = parent + "/" + prefix + "XXXXXX";
   if (mkdtemp(path_.data()) == nullptr)
     fail("cannot make a folder in {}: {}; TMPDIR names another place", parent, std::strerror(errno));
+  removal_.emplace(OnInterruption::Action::remove, path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
-  if (!kept_) std::filesystem::remove_all(path_, ignored);
+  if (removal_) std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace xferprof

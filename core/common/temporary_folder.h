@@ -1,7 +1,10 @@
 // A private folder under TMPDIR, removed with all in it.
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "core/common/interruption.h"
 
 namespace xferprof {
 
@@ -14,11 +17,11 @@ class TemporaryFolder {
   ~TemporaryFolder();
 
   const std::string& path() const { return path_; }
-  void keep() { kept_ = true; }
+  void keep() { removal_.reset(); }
 
  private:
   std::string path_;
-  bool kept_ = false;
+  std::optional<OnInterruption> removal_;  // unless it is kept
 };
 
 }  // namespace xferprof

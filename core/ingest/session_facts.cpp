@@ -70,6 +70,8 @@ void describe_session(Context& context, int64_t calls, int64_t operations) {
   info["boot_id"] = journal::text_of(session.boot_id);
   info["host"] = journal::text_of(session.host);
   info["command"] = journal::text_of(session.command);
+  info["arguments"] = session.omit_arguments != 0 ? "omitted" : "kept";
+  info["home_folder"] = journal::text_of(session.home_folder);
   info["recording_id"] = fmt::format("{:016x}", session.id);
   info["overhead_ns"] = std::to_string(estimate_overhead_ns(calls, operations));
   if (session.end_ns != journal::kNever && session.end_ns <= session.finished_ns) {

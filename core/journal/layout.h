@@ -47,13 +47,17 @@ struct alignas(8) Session {
   char obstacle[256];  // what is known at launch to prevent capture
   char working_folder[1024];
   char command[2048];
+  // The first release's session ends here. Read from its journals, the later fields are zero.
+  uint32_t omit_arguments;  // a command is the program's name alone
+  char home_folder[252];
 
   // Ends the whole recording at `now_ns`: with one thread's records missing, later figures would be wrong.
   void cut_short(int32_t cause, int64_t now_ns);
   // Counts towards max_bytes, and cuts the recording short beyond it.
   void spend(uint64_t bytes);
 };
-static_assert(sizeof(Session) == 3560 && std::atomic<int64_t>::is_always_lock_free);
+inline constexpr int64_t kShortestSessionBytes = 3560;
+static_assert(sizeof(Session) == 3816 && std::atomic<int64_t>::is_always_lock_free);
 
 // A stream of records. Its file is this header, a ring that is mapped, and the log. The writer moves a full
 // ring to the log's end, so the records are the log's first `logged_bytes` and then the ring's start.

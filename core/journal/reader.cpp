@@ -92,7 +92,8 @@ std::unique_ptr<Session> read_session(const std::string& folder) {
   const File file(path.c_str(), kReadFlags);
   if (!file) fail_on(path);
   auto session = std::make_unique<Session>();
-  if (!file.read_at(session.get(), sizeof(Session), 0) || session->magic != kSessionMagic)
+  if (pread(file.descriptor(), session.get(), sizeof(Session), 0) < kShortestSessionBytes ||
+      session->magic != kSessionMagic)
     throw std::runtime_error(path + " is damaged, or is not part of a journal");
   if (session->version != kVersion)
     throw std::runtime_error(folder + " has journal format " + std::to_string(session->version) +

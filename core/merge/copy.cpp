@@ -26,6 +26,28 @@ class IdTranslation {
   std::vector<std::pair<Id, Id>> pairs;
 };
 
+// A trace's calls, transfers and runs by id, each with the joint time at which the host asked for it.
+class EventsInOrder {
+ public:
+  explicit EventsInOrder(const CopiedTrace& source)
+      : rows_(source.trace->database(),
+              "select id, at_ns from _calls union all "
+              "select id, at_ns + coalesce(queued_dt, submit_dt, start_dt) from _transfers union all "
+              "select id, at_ns + coalesce(queued_dt, submit_dt, start_dt) from _runs order by 1"),
+        shift_ns_(source.shift_ns) {}
+
+  bool next() { return rows_.step(); }
+  EventId id() const { return static_cast<EventId>(rows_.integer(0)); }
+  Ns time_ns() const {
+    constexpr Ns kFarNs = Ns{1} << 60;  // a damaged time must not overflow
+    return std::clamp(rows_.integer(1), -kFarNs, kFarNs) + shift_ns_;
+  }
+
+ private:
+  Statement rows_;
+  Ns shift_ns_;
+};
+
 class TraceCopier {
  public:
   TraceCopier(const CopiedTrace& source, TraceWriter& writer)
@@ -38,27 +60,6 @@ class TraceCopier {
   template <class Id>
   IdTranslation<Id>& ids() {
     return std::get<IdTranslation<Id>>(ids_);
-  }
-
-  // When the host asked for each event, in the order of ids<EventId>(), whose new ids are still to be given.
-  std::vector<Ns> list_events() {
-    std::vector<std::pair<EventId, Ns>> events;
-    const auto add_operation = [&](const Operation& o) {
-      events.emplace_back(o.id, known(o.queued_ns)   ? o.queued_ns
-                                : known(o.submit_ns) ? o.submit_ns
-                                                     : o.start_ns);
-    };
-    trace_.for_each<Call>({}, Order::stored, [&](const Call& c) { events.emplace_back(c.id, c.start_ns); });
-    trace_.for_each<Transfer>({}, Order::stored, add_operation);
-    trace_.for_each<Run>({}, Order::stored, add_operation);
-    std::sort(events.begin(), events.end());
-    std::vector<Ns> times_ns;
-    for (auto& [id, time_ns] : events) {
-      ids<EventId>().add(id, EventId::none);
-      shift(time_ns);
-      times_ns.push_back(time_ns);
-    }
-    return times_ns;
   }
 
   void copy(Progress& progress) {
@@ -197,19 +198,22 @@ class TraceCopier {
 };
 
 // Events get their ids in order of time, and those of one trace keep their order.
-void interleave_events(std::vector<TraceCopier>& copiers, TraceWriter& writer) {
-  std::vector<std::vector<Ns>> times_ns;
-  using Next = std::tuple<Ns, size_t, size_t>;  // the time, the trace and the position in it
+void interleave_events(const std::vector<CopiedTrace>& traces, std::vector<TraceCopier>& copiers,
+                       TraceWriter& writer) {
+  std::vector<EventsInOrder> events(traces.begin(), traces.end());
+  using Next = std::pair<Ns, size_t>;  // the time and the trace
   std::priority_queue<Next, std::vector<Next>, std::greater<>> heads;
-  for (TraceCopier& copier : copiers) {
-    times_ns.push_back(copier.list_events());
-    if (!times_ns.back().empty()) heads.emplace(times_ns.back()[0], times_ns.size() - 1, 0);
+  for (size_t at = 0; at < traces.size(); ++at) {
+    const TraceReader& trace = *traces[at].trace;
+    copiers[at].ids<EventId>().pairs.reserve(trace.count<Call>() + trace.count<Transfer>() +
+                                             trace.count<Run>());
+    if (events[at].next()) heads.emplace(events[at].time_ns(), at);
   }
   while (!heads.empty()) {
-    const auto [time_ns, trace, at] = heads.top();
+    const size_t at = heads.top().second;
     heads.pop();
-    copiers[trace].ids<EventId>().pairs[at].second = writer.new_event_id();
-    if (at + 1 < times_ns[trace].size()) heads.emplace(times_ns[trace][at + 1], trace, at + 1);
+    copiers[at].ids<EventId>().add(events[at].id(), writer.new_event_id());
+    if (events[at].next()) heads.emplace(events[at].time_ns(), at);
   }
 }
 
@@ -219,7 +223,7 @@ void copy_traces(const std::vector<CopiedTrace>& traces, TraceWriter& writer) {
   std::vector<TraceCopier> copiers;
   copiers.reserve(traces.size());
   for (const CopiedTrace& trace : traces) copiers.emplace_back(trace, writer);
-  interleave_events(copiers, writer);
+  interleave_events(traces, copiers, writer);
   Progress progress("Copying", 0);
   for (TraceCopier& copier : copiers) copier.copy(progress);
 }

@@ -106,7 +106,11 @@ void merge_traces(const std::vector<std::string>& paths, OutputFile output) {
   allow_many_open_files();
   std::vector<TraceReader> traces;
   traces.reserve(paths.size());
-  for (const std::string& path : paths) traces.push_back(open_trace(path));
+  for (const std::string& path : paths) {
+    traces.push_back(open_trace(path));
+    // Each is read from start to end, and a thousand ranks with SQLite's usual cache would take 2 GB.
+    traces.back().database().execute("pragma cache_size = 16");
+  }
   const std::string recordings = check_recordings(traces);
   const std::vector<ClockPlacement> placements = line_up_clocks(traces);
 

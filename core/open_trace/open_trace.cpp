@@ -4,27 +4,54 @@
 
 #include <stdexcept>
 
+#include "core/common/error.h"
 #include "core/common/temporary_folder.h"
 #include "core/recording/journal_folder.h"
 
 namespace xferprof {
+namespace {
+
+bool is_unfinished(const std::string& path) {
+  const std::string journal = journal_of(path);
+  return holds_a_session(journal) && !is_built_from(path, journal);
+}
+
+TraceReader snapshot_of(const std::string& path) {
+  const std::string journal = journal_of(path);
+  std::string state = live_processes(journal, true).empty()
+                          ? "the recording was never finished: `xferprof recover` makes a trace of it"
+                          : "the program is still running; this is the recording so far";
+  if (access(path.c_str(), F_OK) == 0)
+    state += ". This was read from its journal, not from the other trace that still has its name";
+  const TemporaryFolder folder("xferprof-snapshot-");
+  const std::string snapshot = folder.path() + "/snapshot.db";
+  const OnInterruption removal(OnInterruption::Action::remove, snapshot);
+  build_trace(journal, OutputFile(snapshot, Overwrite::no), "snapshot", state);
+  return TraceReader(snapshot);  // it keeps the file open
+}
+
+}  // namespace
 
 TraceReader open_trace(const std::string& path) {
-  if (!has_journal(path)) return TraceReader(path);
-  const std::string journal = journal_of(path);
+  const auto trace_exists = [&] { return access(path.c_str(), F_OK) == 0; };
+  if (!has_journal(path) || (trace_exists() && !is_unfinished(path))) return TraceReader(path);
   try {
-    const bool live = !live_processes(journal, true).empty();
-    if (access(path.c_str(), F_OK) == 0 && (!live || is_built_from(path, journal))) return TraceReader(path);
-    const TemporaryFolder folder("xferprof-snapshot-");
-    const std::string snapshot = folder.path() + "/snapshot.db";
-    build_trace(journal, OutputFile(snapshot, Overwrite::no), "snapshot",
-                live ? "the program is still running; this is the recording so far"
-                     : "the recording was never finished: `xferprof recover` makes a trace of it");
-    return TraceReader(snapshot);  // it keeps the file open
-  } catch (const std::runtime_error&) {
-    if (access(path.c_str(), F_OK) != 0) throw;
-    return TraceReader(path);  // it was finished meanwhile
+    return snapshot_of(path);
+  } catch (const std::runtime_error& error) {
+    if (!trace_exists()) throw;
+    if (!is_unfinished(path)) return TraceReader(path);  // it was finished meanwhile
+    fail("{} holds an unfinished recording, which cannot be read: {}. To read the earlier {}, move that away",
+         journal_of(path), error.what(), path);
   }
+}
+
+OutputFile new_trace_file(const std::string& path, Overwrite overwrite,
+                          const std::vector<std::string>& inputs) {
+  refuse_inputs(path, inputs);
+  if (is_unfinished(path))
+    fail("an unfinished recording of {0} exists: choose another output, or `xferprof recover {0}` first",
+         path);
+  return {path, overwrite};
 }
 
 }  // namespace xferprof

@@ -37,6 +37,12 @@ std::string journal_of(const std::string& trace_path) { return trace_path + std:
 
 bool has_journal(const std::string& trace_path) { return path_exists(journal_of(trace_path)); }
 
+bool holds_a_session(const std::string& journal) {
+  const std::string session = journal + "/session";
+  if (access(session.c_str(), R_OK) != 0) return errno == EACCES;
+  return journal::read_small_file(session).find_first_not_of('\0') < sizeof(uint64_t);
+}
+
 std::vector<int> live_processes(const std::string& journal, bool with_recorder) {
   std::vector<int> pids;
   const auto session = journal::read_session(journal);

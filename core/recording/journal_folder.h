@@ -10,6 +10,9 @@ namespace xferprof {
 
 std::string journal_of(const std::string& trace_path);
 bool has_journal(const std::string& trace_path);
+// A recorder that was killed as it began leaves a folder with no session in it, and nothing worth keeping.
+// One that may not be read is taken to have a session.
+bool holds_a_session(const std::string& journal);
 
 // The processes that may still write to it, and with `with_recorder` the one that means to finish it.
 std::vector<int> live_processes(const std::string& journal, bool with_recorder);

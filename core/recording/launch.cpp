@@ -18,9 +18,7 @@ Launched launch(const std::vector<std::string>& command, const RecordingOptions&
   child.own_process_group =
       mode != nullptr && (std::string_view(mode) == "hw_emu" || std::string_view(mode) == "sw_emu");
   const std::string obstacle = obstacle_to_capture(child.path);
-  std::string words;
-  for (const std::string& word : command) words += (words.empty() ? "" : " ") + word;
-  Recording recording(options, words, obstacle);
+  Recording recording(options, command, obstacle);
   if (!obstacle.empty()) warn(obstacle);
   child.environment = environment.for_journal(recording.journal());
 

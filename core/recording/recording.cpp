@@ -12,6 +12,7 @@
 
 #include "core/common/error.h"
 #include "core/common/temporary_folder.h"
+#include "core/common/text.h"
 #include "core/common/units.h"
 #include "core/journal/clock.h"
 #include "core/journal/files.h"
@@ -60,12 +61,6 @@ journal::Session* new_session_file(const std::string& folder) {
   return static_cast<journal::Session*>(file ? file.reserve_and_map(sizeof(journal::Session)) : nullptr);
 }
 
-// A recorder that was killed as it began leaves a folder with no session in it, and nothing worth keeping.
-bool holds_a_session(const std::string& journal) {
-  const std::string start = journal::read_small_file(journal + "/session");
-  return start.find_first_not_of('\0') < sizeof(uint64_t);
-}
-
 }  // namespace
 
 // Making the journal's folder is what takes a name, so two recordings never share one.
@@ -111,7 +106,8 @@ void Recording::create_session() {
   if (symlink(elsewhere.path().c_str(), journal_.c_str()) != 0) journal_ = elsewhere.path();
 }
 
-Recording::Recording(const RecordingOptions& options, const std::string& command, const std::string& obstacle)
+Recording::Recording(const RecordingOptions& options, const std::vector<std::string>& command,
+                     const std::string& obstacle)
     : overwrite_(options.output.empty() ? Overwrite::no : options.overwrite) {
   claim_output(options);
   absolute_path_ = std::filesystem::absolute(trace_path_);
@@ -135,7 +131,11 @@ Recording::Recording(const RecordingOptions& options, const std::string& command
   copy_text(session.host, this_host());
   copy_text(session.obstacle, obstacle);
   copy_text(session.working_folder, std::filesystem::current_path(ignored));
-  copy_text(session.command, command);
+  session.omit_arguments = !options.keep_arguments;
+  std::string words = command.at(0);
+  for (size_t i = 1; options.keep_arguments && i < command.size(); ++i) words += " " + command[i];
+  copy_text(session.command, words);
+  if (const char* home = getenv("HOME")) copy_text(session.home_folder, home);
   session.epoch_ns = journal::read_clock_ns(CLOCK_REALTIME) + options.delay_ns;
   session.begin_ns = journal::now_ns() + options.delay_ns;
   session.end_ns = options.duration_ns != 0 ? session.begin_ns + options.duration_ns : journal::kNever;
@@ -159,6 +159,10 @@ void Recording::finish(int exit_status) {
     fail(
         "no trace was written: {} was removed during the run, with all that had been recorded; {} came later",
         journal_of(trace_path_), format_count(static_cast<int64_t>(session_->lost_calls), "call"));
+  const OnInterruption advice(
+      OnInterruption::Action::say,
+      fmt::format("xferprof: the records are kept: `xferprof recover {}` makes the trace\n",
+                  printable(trace_path_)));
   try {
     std::vector<int> pids = live_processes(journal_, false);
     pids.erase(std::remove(pids.begin(), pids.end(), getpid()), pids.end());

@@ -19,15 +19,17 @@ struct RecordingOptions {
   bool hash_transfers = false;
   bool driver_timestamps = false;
   Ns delay_ns = 0;
-  Ns duration_ns = 0;     // 0 for no limit
-  int64_t max_bytes = 0;  // of the journal; 0 for no limit
+  Ns duration_ns = 0;           // 0 for no limit
+  int64_t max_bytes = 0;        // of the journal; 0 for no limit
+  bool keep_arguments = false;  // they may hold secrets, so by default a command is the program's name alone
 };
 
 // Unless it is finished or discarded its journal stays, for `xferprof recover`.
 class Recording {
  public:
   // Throws Error if the output exists or cannot be written. `obstacle` is what is known to prevent capture.
-  Recording(const RecordingOptions& options, const std::string& command, const std::string& obstacle = "");
+  Recording(const RecordingOptions& options, const std::vector<std::string>& command,
+            const std::string& obstacle = "");
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
   ~Recording();

@@ -23,6 +23,13 @@ const std::string& Catalog::text(TextId id) const {
   return id == TextId::none ? empty : texts_[number(id) - 1];
 }
 
+void Catalog::replace_text(TextId id, std::string replacement) {
+  if (replacement == text(id)) return;
+  text_ids_.erase(text(id));
+  text_ids_.try_emplace(replacement, id);
+  texts_.at(number(id) - 1) = std::move(replacement);
+}
+
 FunctionId Catalog::intern_function(std::string_view name, Api api, CallRole role) {
   const TextId text = intern(name);
   for (const Function& function : functions) {

@@ -145,6 +145,8 @@ class Catalog {
   TextId intern(std::string_view text);
   const std::string& text(TextId id) const;
   const std::vector<std::string>& texts() const { return texts_; }
+  // Every row that has this id shows the new text.
+  void replace_text(TextId id, std::string text);
 
   // Each gives the same id for the same arguments.
   FunctionId intern_function(std::string_view name, Api api, CallRole role);

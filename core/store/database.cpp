@@ -3,24 +3,72 @@
 #include <sqlite3.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include "core/common/error.h"
+#include "core/common/file_kind.h"
+#include "core/common/strings.h"
 #include "core/store/ids.h"
 
 namespace xferprof {
 
+namespace {
+
+// What the first bytes of an SQLite file say; https://sqlite.org/fileformat.html.
+struct SqliteHeader {
+  explicit SqliteHeader(std::string_view head) {
+    if (head.size() < kBytes || !begins_with(head, kSignature)) return;
+    const auto byte = [&](size_t at) { return static_cast<unsigned char>(head[at]); };
+    page_bytes = byte(16) << 8 | byte(17) << 16;  // 65536 is stored as 1
+    has_log = byte(19) == 2;
+  }
+
+  static constexpr size_t kBytes = 100;
+  static constexpr std::string_view kSignature = "SQLite format 3";
+  uintmax_t page_bytes = 0;
+  bool has_log = false;  // it is in WAL mode
+};
+
+// As a URI, a name like ":memory:" or "file:x" is an ordinary one.
+std::string uri_of(const std::string& path) {
+  std::string uri = path.rfind('/', 0) == 0 ? "file://" : "file:./";
+  for (const char letter : path)
+    uri += letter == '%' || letter == '?' || letter == '#' ? fmt::format("%{:02x}", letter)
+                                                           : std::string{letter};
+  return uri;
+}
+
+}  // namespace
+
 Database::Database(const std::string& path, Mode mode, std::string label) : label_(std::move(label)) {
+  std::error_code absent;
+  const std::string head = head_of_file(path);
+  const SqliteHeader header(head);
+  // SQLite notices a missing page, but fills the missing part of one with zeros.
+  if (begins_with(head, SqliteHeader::kSignature) &&
+      (header.page_bytes == 0 || std::filesystem::file_size(path, absent) % header.page_bytes != 0))
+    fail("{} is damaged: it ends in the middle of a page, as a copy that was cut short does", label_);
+
+  // Another tool may have left it in WAL mode, in which SQLite would make files beside it even to read. It
+  // makes none for a file that is immutable, nor for a log that it has to itself.
+  const bool reads_log =
+      header.has_log && !head_of_file(std::filesystem::canonical(path, absent).string() + "-wal").empty();
+  const std::string uri = uri_of(path) + (header.has_log && !reads_log ? "?immutable=1" : "");
+  const int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX |
+                    (mode == Mode::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
   // A trace is written under a private name and never changed afterwards, so it needs no locks, which
-  // network file systems may lack. "./" keeps a name like ":memory:" or "file:x" an ordinary one.
-  const std::string plain_path = path.rfind('/', 0) == 0 ? path : "./" + path;
-  const int flags = SQLITE_OPEN_NOMUTEX | (mode == Mode::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
+  // network file systems may lack.
   sqlite3* opened = nullptr;
-  const int result = sqlite3_open_v2(plain_path.c_str(), &opened, flags, "unix-none");
+  const int result = sqlite3_open_v2(uri.c_str(), &opened, flags, "unix-none");
   handle_.reset(opened, sqlite3_close_v2);
   if (result != SQLITE_OK) fail_last();
   sqlite3_db_config(opened, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
   sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
   if (mode == Mode::read) sqlite3_db_config(opened, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+  if (reads_log) {
+    sqlite3_db_config(opened, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    execute("pragma main.locking_mode = exclusive");
+  }
 }
 
 void Database::execute(const std::string& sql) const {
@@ -34,7 +82,10 @@ int64_t Database::scalar(const std::string& sql) const {
 
 void Database::fail_last() const {
   const int code = sqlite3_errcode(handle());
-  const int system_error = sqlite3_system_errno(handle());
+  int system_error = sqlite3_system_errno(handle());
+  // A commit that fails leaves its cause only with the file.
+  if (code == SQLITE_IOERR && system_error == 0)
+    sqlite3_file_control(handle(), "main", SQLITE_FCNTL_LAST_ERRNO, &system_error);
   if (code == SQLITE_NOTADB) fail("{} is not an xferprof trace: it is no SQLite file", label_);
   if (code == SQLITE_CORRUPT) fail("{} is damaged: {}", label_, sqlite3_errmsg(handle()));
   if ((code == SQLITE_CANTOPEN || code == SQLITE_IOERR) && system_error != 0) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 
@@ -194,7 +195,10 @@ TraceReader::TraceReader(const std::string& path)
     : database_(open_for_reading(path)), catalog_(read_catalog(database_)) {}
 
 TraceReader::TraceReader(Database database, Catalog catalog)
-    : database_(std::move(database)), catalog_(std::move(catalog)) {}
+    : database_(std::move(database)), catalog_(std::move(catalog)) {
+  static std::atomic<uint64_t> editions = 0;
+  catalog_edition_ = ++editions;
+}
 
 Ns TraceReader::duration_ns() const {
   return std::clamp<Ns>(catalog_.info_number("duration_ns"), 0, kLargestTimeNs);

@@ -43,10 +43,13 @@ class TraceReader {
  public:
   // Throws Error, naming the file, if it is missing, no trace, damaged or from a later version.
   explicit TraceReader(const std::string& path);
+  // The rows of the database, with another catalog than the one that it holds.
   TraceReader(Database database, Catalog catalog);
 
   const Catalog& catalog() const { return catalog_; }
   const Database& database() const { return database_; }
+  // 0 if the catalog is the file's. Otherwise only copies of this reader have the same number.
+  uint64_t catalog_edition() const { return catalog_edition_; }
   // The length of the whole recording, set-up included.
   Ns duration_ns() const;
 
@@ -86,6 +89,7 @@ class TraceReader {
  private:
   Database database_;
   Catalog catalog_;
+  uint64_t catalog_edition_ = 0;
 };
 
 }  // namespace xferprof

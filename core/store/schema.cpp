@@ -63,6 +63,15 @@ void create_schema(const Database& database) {
   for (const EmbeddedFile& file : schema_files()) database.execute(expand(file.contents));
 }
 
+std::string table_definition(const std::string& name) {
+  for (const auto& [file, sql] : schema_files()) {
+    const size_t at = sql.find(name + " (");
+    if (file == "tables.sql" && at != std::string::npos)
+      return std::string(sql.substr(at, sql.find(';', at) - at));
+  }
+  fail("a trace has no table {}", name);
+}
+
 std::vector<PublicView> public_views() {
   constexpr std::string_view kOpening = "create view ";
   std::vector<PublicView> views;

@@ -12,6 +12,9 @@ inline constexpr int kTraceFormat = 1;
 
 void create_schema(const Database& database);
 
+// What follows `create table` for one of the private tables.
+std::string table_definition(const std::string& name);
+
 struct PublicView {
   std::string name;
   std::string select;

@@ -73,6 +73,12 @@ std::vector<Interval> Selection::clip(Interval interval) const {
   return pieces;
 }
 
+int64_t bytes_in_piece(int64_t bytes, Interval piece, Interval whole) {
+  if (bytes <= 0 || piece.length_ns() >= whole.length_ns()) return bytes;
+  const double share = static_cast<double>(piece.length_ns()) / static_cast<double>(whole.length_ns());
+  return static_cast<int64_t>(static_cast<double>(bytes) * share);
+}
+
 Selection select(const TraceReader& trace, const SelectionOptions& options) {
   Selection selection;
   if (!options.device.empty()) selection.device = find_device(trace.catalog(), options.device);

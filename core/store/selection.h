@@ -24,6 +24,9 @@ struct Selection {
   std::vector<Interval> clip(Interval interval) const;
 };
 
+// What a piece of a transfer or a copy moved: the share of the bytes that it has of the time.
+int64_t bytes_in_piece(int64_t bytes, Interval piece, Interval whole);
+
 // The options as the user typed them; an empty one was not given.
 struct SelectionOptions {
   std::string from;

@@ -80,7 +80,7 @@ void bind_any(Statement& statement, int at, const std::optional<double>& value) 
   value ? statement.bind_real(at, *value) : statement.bind(at, kUnknown);
 }
 
-void write_pairs(const Database& database, const char* table,
+void write_pairs(const Database& database, const std::string& table,
                  const std::map<std::string, std::string>& pairs) {
   Statement insert(database, insert_sql(table, 2, 1));
   for (const auto& [key, value] : pairs) {
@@ -90,17 +90,18 @@ void write_pairs(const Database& database, const char* table,
   }
 }
 
-void write_catalog(const Database& database, const Catalog& catalog) {
-  Statement insert_text(database, "insert into _texts (text) values (?)");
+// `schema` is "main." or "temp.".
+void write_catalog(const Database& database, const std::string& schema, const Catalog& catalog) {
+  Statement insert_text(database, "insert into " + schema + "_texts (text) values (?)");
   for (const std::string& text : catalog.texts()) {
     insert_text.bind_text(0, text);
     insert_text.step();
   }
-  write_pairs(database, "_info", catalog.info);
-  write_pairs(database, "_cache", catalog.cache);
+  write_pairs(database, schema + "_info", catalog.info);
+  write_pairs(database, schema + "_cache", catalog.cache);
   columns::for_each_table(catalog, [&](const auto& table) {
     using Row = typename std::decay_t<decltype(table)>::value_type;
-    Statement insert(database, insert_sql(Layout<Row>::kTable, column_count<Row>(), 1));
+    Statement insert(database, insert_sql(schema + Layout<Row>::kTable, column_count<Row>(), 1));
     for (const Row& row : table) {
       int at = 0;
       encode(row, [&](const auto& value) { bind_any(insert, at++, value); });
@@ -203,9 +204,22 @@ TraceReader TraceWriter::read() {
 
 void TraceWriter::commit() {
   flush();
-  write_catalog(database_, catalog_);
+  write_catalog(database_, "main.", catalog_);
   database_.execute("commit");
   output_.commit();
+}
+
+void show_catalog_to_sql(const TraceReader& trace) {
+  std::vector<std::string> tables = {"_texts", "_info", "_cache"};
+  columns::for_each_table(trace.catalog(), [&](const auto& table) {
+    tables.emplace_back(Layout<typename std::decay_t<decltype(table)>::value_type>::kTable);
+  });
+  const bool own = trace.catalog_edition() != 0;
+  for (const std::string& table : tables) {
+    trace.database().execute("drop table if exists temp." + table);
+    if (own) trace.database().execute("create temp table " + table_definition(table));
+  }
+  if (own) write_catalog(trace.database(), "temp.", trace.catalog());
 }
 
 template void TraceWriter::add(const Transfer&);

@@ -51,4 +51,8 @@ class TraceWriter {
   Ns duration_ns_ = 0;
 };
 
+// Makes SQL on the reader's connection see the reader's catalog: if that is not the file's, it is put into
+// temporary tables, which SQLite finds first.
+void show_catalog_to_sql(const TraceReader& trace);
+
 }  // namespace xferprof

@@ -18,7 +18,7 @@ def _parse(line: str) -> argparse.Namespace:
     parser = MagicArgumentParser(prog="%%xferprof")
     parser.add_argument("name", nargs="?", default="_xferprof")
     parser.add_argument("-o", "--output")
-    for flag in ("--force", "--hash", "--quiet"):
+    for flag in ("--force", "--hash", "--keep-arguments", "--quiet"):
         parser.add_argument(flag, action="store_true")
     options = argparse.Namespace(**vars(parser.parse_args(shlex.split(line))))
     if not options.name.isidentifier():
@@ -55,7 +55,7 @@ def load_ipython_extension(shell: Any) -> None:
     def xferprof(line: str, cell: str) -> Any:
         """Records the cell, and shows its report and timeline.
 
-        %%xferprof [NAME] [-o TRACE] [--force] [--hash] [--quiet]
+        %%xferprof [NAME] [-o TRACE] [--force] [--hash] [--keep-arguments] [--quiet]
 
         The trace is left in the variable NAME, or else in _xferprof, and with -o in a file.
         """
@@ -63,7 +63,9 @@ def load_ipython_extension(shell: Any) -> None:
 
         options = _parse(line)
         statements, expression = _compile(shell, cell)
-        recording = record(options.output, force=options.force, hash=options.hash)
+        recording = record(
+            options.output, force=options.force, hash=options.hash, keep_arguments=options.keep_arguments
+        )
         recording._namespaces.append(shell.user_ns)
         recording.start()
         try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from typing import Any
 
 from . import _core
@@ -32,13 +31,13 @@ def _type_of(column: str, pyarrow: Any) -> Any:
     return pyarrow.float64() if column in REALS else pyarrow.string()
 
 
-def _write_view(trace: _core.Trace, view: str, path: str) -> None:
+def _write_view(trace: _core.Trace, view: str, path: bytes) -> None:
     import pyarrow
     import pyarrow.parquet
 
     columns = trace.query(f"select * from {view} limit 0", [], {}, 0, len)
     schema = pyarrow.schema([(column, _type_of(column, pyarrow)) for column in columns])
-    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+    with open(path, "wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
 
         def write(rows: list[tuple[Any, ...]]) -> None:
             if rows:
@@ -54,14 +53,10 @@ def export(trace: _core.Trace, folder: str, force: bool) -> None:
         raise _core.Error(f"writing Parquet needs pyarrow (pip install pyarrow): {error}") from None
     if os.path.lexists(folder) and not force:
         raise _core.Error(f"{folder} exists: force=True replaces the files in it")
-    parent = os.path.dirname(os.path.abspath(folder))
-    if not os.access(parent, os.W_OK | os.X_OK) or os.path.isfile(folder):
-        raise _core.Error(
-            f"cannot write {folder}: it must be a folder, in one that exists and can be written"
+    shared = trace.redacted()
+    try:
+        _core.write_parquet_folder(
+            os.fsencode(folder), force, lambda view, path: _write_view(shared, view, path)
         )
-    with tempfile.TemporaryDirectory(prefix=".xferprof-", dir=parent) as staging:
-        for view in _core.views():
-            _write_view(trace, view, os.path.join(staging, f"{view}.parquet"))
-        os.makedirs(folder, exist_ok=True)
-        for name in os.listdir(staging):
-            os.replace(os.path.join(staging, name), os.path.join(folder, name))
+    except OSError as error:
+        raise _core.Error(f"cannot write {folder}: {error.strerror or error}") from None

@@ -33,8 +33,16 @@ def _remove_if_ours(folder: str, owner_pid: int) -> None:
 class Recording:
     """What `xferprof.record` returns. Use it in a `with` statement, or call `start` and `stop`."""
 
-    def __init__(self, path: PathLike | None, force: bool, hash: bool, max_bytes: int | None) -> None:
+    def __init__(
+        self,
+        path: PathLike | None,
+        force: bool,
+        hash: bool,
+        max_bytes: int | None,
+        keep_arguments: bool = False,
+    ) -> None:
         self._path, self._force, self._hash, self._max_bytes = path, force, hash, max_bytes
+        self._keep_arguments = keep_arguments
         self._trace: Trace | None = None
         self._ending: contextlib.ExitStack | None = None
         self._namespaces: list[Any] = []
@@ -81,8 +89,10 @@ class Recording:
         environment = _core.CaptureEnvironment(
             os.fsencode(_installation.CAPTURE_LIBRARY), os.fsencode(_installation.PYTHON_HOOKS)
         )
-        command = os.fsencode(" ".join([sys.executable, *sys.argv]))
-        recording = _core.Recording(path, self._force, self._hash, self._max_bytes or 0, command)
+        command = [os.fsencode(word) for word in (sys.executable, *sys.argv)]
+        recording = _core.Recording(
+            path, self._force, self._hash, self._max_bytes or 0, self._keep_arguments, command
+        )
         if error := library.start(recording.journal):
             recording.discard()
             raise _core.Error(f"cannot record into {os.fsdecode(recording.journal)}: {os.strerror(error)}")
@@ -136,14 +146,20 @@ class Recording:
 
 
 def record(
-    path: PathLike | None = None, *, force: bool = False, hash: bool = False, max_bytes: int | None = None
+    path: PathLike | None = None,
+    *,
+    force: bool = False,
+    hash: bool = False,
+    max_bytes: int | None = None,
+    keep_arguments: bool = False,
 ) -> Recording:
     """Records this process, its threads and its children for the length of a `with` block.
 
     It works after PYNQ, pyxrt or PyOpenCL has been imported and used. Without a path the trace is temporary. `hash`
     finds data that is sent twice, and slows the host. At `max_bytes` of journal the recording stops.
+    `keep_arguments` keeps each process's arguments in the trace; under `xferprof run`, its flag decides.
     """
-    return Recording(path, force, hash, max_bytes)
+    return Recording(path, force, hash, max_bytes, keep_arguments)
 
 
 def _active_library() -> Any:

@@ -147,14 +147,7 @@ class Trace:
         """Writes "html", "perfetto", "chrome" or "vcd" to a file, or "csv" or "parquet" to a folder."""
         if format == "parquet":
             _parquet.export(self._core, os.fspath(path), force)
-        elif format == "html":
-            _core.check_output(os.fsencode(path), force)
-            page = self.html()
-            with os.fdopen(
-                os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666), "w", encoding="utf-8"
-            ) as file:
-                file.write(page)
-        elif format in ("perfetto", "chrome", "vcd", "csv"):
+        elif format in ("html", "perfetto", "chrome", "vcd", "csv"):
             self._core.export(os.fsencode(path), format, time, force)
         else:
             raise _core.Error(f"unknown format {format!r}: use html, perfetto, chrome, vcd, csv or parquet")
@@ -168,11 +161,12 @@ class Trace:
         return _plot.timeline(lambda sql: self._rows(sql)[1], axes)
 
     def __repr__(self) -> str:
-        return self.report()
+        # A notebook saves this beside the page.
+        return self._core.redacted().report("text")
 
     def _repr_html_(self) -> str:
         # The report stands outside the frame, so that it is still there where a saved notebook's scripts may not run.
-        report = html.escape(self.report())
+        report = html.escape(repr(self))
         page = self._core.page(os.fsencode(os.path.basename(self.path)), True)
         return (
             f"<pre>{report}</pre>"

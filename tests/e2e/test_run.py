@@ -78,12 +78,13 @@ def test_bad_input_gets_one_line_and_leaves_nothing(tmp_path, arguments, words):
 
 
 def test_nothing_is_overwritten_without_force(tmp_path):
-    (tmp_path / "t.db").write_text("precious")
+    xferprof("run", "-o", "t.db", "--", "echo", cwd=tmp_path)
+    precious = (tmp_path / "t.db").read_bytes()
     assert_one_line(
         xferprof("run", "-o", "t.db", "--", "touch", "ran", status=2, cwd=tmp_path), "t.db", "--force"
     )
     xferprof("run", "--force", "-o", "t.db", "--", "./missing", status=2, cwd=tmp_path)
-    assert os.listdir(tmp_path) == ["t.db"] and (tmp_path / "t.db").read_text() == "precious"
+    assert os.listdir(tmp_path) == ["t.db"] and (tmp_path / "t.db").read_bytes() == precious
     xferprof("run", "--force", "-o", "t.db", "--", "true", cwd=tmp_path)
     assert Trace(tmp_path / "t.db").column("select command from processes") == ["true"]
 

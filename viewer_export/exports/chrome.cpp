@@ -4,6 +4,7 @@
 #include <iterator>
 #include <ostream>
 
+#include "core/common/strings.h"
 #include "viewer_export/exports/tracks.h"
 #include "viewer_export/exports/writers.h"
 #include "viewer_export/timeline/json_text.h"
@@ -87,6 +88,10 @@ class ChromeSink : public TrackSink {
 };
 
 }  // namespace
+
+bool is_our_chrome(std::string_view head) {
+  return begins_with(head, R"({"schemaVersion":1,"displayTimeUnit":"ns",)");
+}
 
 void write_chrome(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out) {
   out << R"({"schemaVersion":1,"displayTimeUnit":"ns",)";

@@ -2,6 +2,7 @@
 #include <ostream>
 #include <protozero/pbf_writer.hpp>
 
+#include "core/common/strings.h"
 #include "viewer_export/exports/tracks.h"
 #include "viewer_export/exports/writers.h"
 
@@ -133,6 +134,11 @@ class PerfettoSink : public TrackSink {
 };
 
 }  // namespace
+
+bool is_our_perfetto(std::string_view head) {
+  // A packet, and a track's descriptor on our one sequence.
+  return begins_with(head, "\x0a") && contains_text(head, "\x50\x01\xe2\x03");
+}
 
 void write_perfetto(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out) {
   PerfettoSink sink(out);

@@ -4,6 +4,7 @@
 #include <ostream>
 #include <set>
 
+#include "core/common/strings.h"
 #include "core/common/text.h"
 #include "core/common/version.h"
 #include "viewer_export/exports/writers.h"
@@ -161,6 +162,8 @@ class VcdWriter {
 };
 
 }  // namespace
+
+bool is_our_vcd(std::string_view head) { return begins_with(head, "$version xferprof "); }
 
 void write_vcd(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out) {
   VcdWriter writer(trace.catalog(), clock, out);

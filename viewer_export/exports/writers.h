@@ -12,8 +12,14 @@ void write_perfetto(const TraceReader& trace, const Selection& selection, Clock 
 void write_chrome(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out);
 void write_vcd(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out);
 
+// Whether a file that begins so is from that writer, of this release or an earlier one. A simulator's
+// waveform or Kineto's trace has the same format, and may have taken hours.
+bool is_our_perfetto(std::string_view head);
+bool is_our_chrome(std::string_view head);
+bool is_our_vcd(std::string_view head);
+
 // VIEW.csv for each public view. Makes the folder if there is none.
-void write_csv(const TraceReader& trace, const Selection& selection, const std::string& folder,
+void write_csv(const TraceReader& trace, const Selection& selection, const std::string& path,
                Overwrite overwrite);
 
 }  // namespace xferprof::timeline

@@ -44,10 +44,7 @@ void Totals::add(const Slice& slice, const Transfer& transfer) {
   if (transfer.buffer != BufferId::none) {
     Moved& moved = moved_[transfer.buffer];
     if (moved.transfers++ == 0) moved.first = slice.time;
-    // As in the report, a transfer that a window cuts counts with its share by time.
-    const bool cut = slice.clipped && known(transfer.start_ns) && known(transfer.end_ns);
-    add_capped(moved.bytes[transfer.direction == Direction::d2h ? 1 : 0],
-               cut ? capped(bytes * ratio(length_ns, transfer.end_ns - transfer.start_ns)) : transfer.bytes);
+    add_capped(moved.bytes[transfer.direction == Direction::d2h ? 1 : 0], transfer.bytes);
   }
   const bool real =
       transfer.device != DeviceId::none && catalog_.devices[transfer.device].mode == DeviceMode::hw;

@@ -107,6 +107,17 @@ class ProgressWhileSorting {
   sqlite3* handle_;
 };
 
+Slice piece_of(const Slice& whole, Interval time) {
+  Slice piece = whole;
+  piece.time = time;
+  piece.clipped = time.length_ns() != whole.time.length_ns();
+  if (whole.unfinished) return piece;  // its rate is unknown
+  if (auto* transfer = std::get_if<Transfer>(&piece.row))
+    transfer->bytes = bytes_in_piece(transfer->bytes, time, whole.time);
+  if (auto* call = std::get_if<Call>(&piece.row)) call->bytes = bytes_in_piece(call->bytes, time, whole.time);
+  return piece;
+}
+
 struct StartsLater {
   bool operator()(const Slice& a, const Slice& b) const {
     return std::tuple(a.time.start_ns, a.row.index(), b.time.end_ns) >
@@ -259,10 +270,7 @@ void for_each_slice(const TraceReader& trace, const Selection& selection, Clock 
       if (selection.touches(slice.time.start_ns, slice.time.end_ns)) pieces.push(slice);
     } else {
       for (const Interval time : selection.clip(slice.time)) {
-        Slice piece = slice;
-        piece.time = time;
-        piece.clipped = time.length_ns() != slice.time.length_ns();
-        if (time.length_ns() > 0) pieces.push(piece);
+        if (time.length_ns() > 0) pieces.push(piece_of(slice, time));
       }
     }
     first->advance();

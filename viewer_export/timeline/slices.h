@@ -50,7 +50,7 @@ struct Slice {
   Lane lane;
   Interval time;  // an unfinished slice lasts to the end of the recording
   bool unfinished = false;
-  bool clipped = false;  // the selection cut it
+  bool clipped = false;  // the selection cut it, and the row's bytes with it
 
   template <class Row>
   const Row* as() const {

@@ -4,7 +4,9 @@ with moved as (
     sum(bytes) as moved_bytes
   from transfers where status = 'ok' group by buffer_id
 ),
-used as (select buffer_id, count(distinct run_id) as runs from run_args group by buffer_id)
+used as (
+  select a.buffer_id, count(distinct r.id) as runs from run_args a join runs r on r.id = a.run_id group by a.buffer_id
+)
 select
   b.id, b.name, b.bank, b.bytes,
   coalesce(m.uploads, 0) as uploads,

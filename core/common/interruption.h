@@ -1,0 +1,33 @@
+// Ends the command on Ctrl-C, SIGTERM or SIGHUP with a message, and without half-written files.
+#pragma once
+
+#include <atomic>
+#include <string>
+
+namespace xferprof {
+
+// For a program's main(); a library leaves its user's signals alone. It also makes a file that outgrows
+// `ulimit -f` fail as on a full disk. A program started later inherits what it would have without this: exec
+// resets a handler, and a signal that is ignored stays so.
+void handle_interruptions();
+
+// Something for that handler to do, for as long as this lives. The latest is done first.
+class OnInterruption {
+ public:
+  enum class Action { remove, say };  // a file or an empty folder; a line on stderr
+
+  OnInterruption(Action action, std::string text);
+  OnInterruption(const OnInterruption&) = delete;
+  OnInterruption& operator=(const OnInterruption&) = delete;
+  ~OnInterruption();
+
+  // Safe in a signal handler.
+  void act() const;
+
+ private:
+  Action action_;
+  std::string text_;
+  std::atomic<const OnInterruption*>* slot_ = nullptr;
+};
+
+}  // namespace xferprof
