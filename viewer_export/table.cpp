@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/common/text.h"
@@ -106,22 +107,8 @@ void print_csv_rows(const std::vector<std::string>& columns, const RowSource& ne
   }
 }
 
-// `text` is valid UTF-8. DEL and the C1 controls are escaped too, for terminals.
-std::string json_cell_string(const std::string& text) {
-  std::string result = "\"";
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte == 0xc2 && static_cast<unsigned char>(text[i + 1]) < 0xa0) {
-      result += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++i]));
-    } else if (byte < 0x20 || byte == 0x7f) {
-      result += fmt::format("\\u{:04x}", byte);
-    } else {
-      if (byte == '"' || byte == '\\') result += '\\';
-      result += text[i];
-    }
-  }
-  return result + '"';
-}
+// As ASCII, so that a terminal gets no control character.
+std::string json_cell_string(const std::string& text) { return nlohmann::json(text).dump(-1, ' ', true); }
 
 void print_json_rows(const std::vector<std::string>& columns, const RowSource& next, std::ostream& out) {
   // Most readers would drop a repeated key, so a second `id` is `id:1`, as SQLite names it in a subquery.

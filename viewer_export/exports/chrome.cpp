@@ -2,12 +2,13 @@
 #include <fmt/core.h>
 
 #include <iterator>
+#include <nlohmann/json.hpp>
 #include <ostream>
+#include <unordered_map>
 
 #include "core/common/strings.h"
 #include "viewer_export/exports/tracks.h"
 #include "viewer_export/exports/writers.h"
-#include "viewer_export/timeline/json_text.h"
 
 namespace xferprof::timeline {
 namespace {
@@ -53,6 +54,13 @@ class ChromeSink : public TrackSink {
     fmt::format_to(std::back_inserter(line_), format, std::forward<Args>(args)...);
   }
 
+  // A few names recur millions of times, so each is escaped once.
+  void append_string(std::string_view text) {
+    const auto [entry, added] = escaped_.try_emplace(std::string(text));
+    if (added) entry->second = nlohmann::json(text).dump();
+    line_ += entry->second;
+  }
+
   // From integers, so that no nanosecond is rounded away.
   void microseconds(const char* key, Ns ns) {
     append(R"(,"{}":{}{}.{:03})", key, ns < 0 ? "-" : "", std::abs(ns) / 1000, std::abs(ns) % 1000);
@@ -61,7 +69,7 @@ class ChromeSink : public TrackSink {
   void open(char phase, std::string_view name, const Track& track, Ns at_ns) {
     line_ = line_.empty() ? "\n" : ",\n";
     append(R"({{"ph":"{}","pid":{},"tid":{},"name":)", phase, track.pid, track.tid);
-    append_json_string(line_, name);
+    append_string(name);
     microseconds("ts", at_ns);
   }
 
@@ -69,7 +77,7 @@ class ChromeSink : public TrackSink {
     for (const Annotation& note : annotations) {
       append(R"({}"{}":)", &note == annotations.data() ? R"(,"args":{)" : ",", note.name);
       if (const auto* text = std::get_if<std::string_view>(&note.value)) {
-        append_json_string(line_, *text);
+        append_string(*text);
       } else {
         append("{}", std::get<int64_t>(note.value));
       }
@@ -85,6 +93,7 @@ class ChromeSink : public TrackSink {
 
   std::ostream& out_;
   std::string line_;
+  std::unordered_map<std::string, std::string> escaped_;
 };
 
 }  // namespace
