@@ -89,7 +89,7 @@ Ns CsvReader::time_ns(size_t column) {
   }
   int64_t value = whole.empty() && !fraction.empty() ? 0 : grouped_digits(whole);
   if (!known(value) || !all_digits(fraction)) refuse("");
-  if (mark == std::string_view::npos && value != 0 && whole_times_++ == 0) first_whole_time_line_ = line_;
+  if (mark == std::string_view::npos && value != 0 && whole_times_++ == 0) first_whole_time_line_ = line();
 
   for (; shift > 0 && value <= kLatestCsvTimeNs; --shift) {
     value = value * 10 + (fraction.empty() ? 0 : fraction[0] - '0');
@@ -106,14 +106,23 @@ void CsvReader::check_times() const {
   // 164313156 leaves 0.691205 alone.
   constexpr int64_t kPlausibleShare = 20;
   constexpr int64_t kAlwaysPlausible = 4;
-  if (whole_times_ > (decimal_mark_ == 0 ? 1 : kAlwaysPlausible + line_ / kPlausibleShare)) {
+  if (whole_times_ > (decimal_mark_ == 0 ? 1 : kAlwaysPlausible + line() / kPlausibleShare)) {
     fail("{}:{}: this time and {} more have no decimals: a spreadsheet dropped them or their point; {}",
-         path_, first_whole_time_line_, whole_times_ - 1, kUseTheOriginal);
+         path(), first_whole_time_line_, whole_times_ - 1, kUseTheOriginal);
   }
 }
 
-int64_t CsvReader::integer(size_t column) const {
+int64_t CsvReader::integer(size_t column) {
   const std::string_view cell = (*this)[column];
+  // A spreadsheet that separates with semicolons groups with points, even if it left the times' points alone.
+  if (const int64_t value = grouped_digits(cell);
+      separator_ == ';' && decimal_mark_ == '.' && contains_text(cell, ".") && known(value)) {
+    constexpr int64_t kGroup = 1000;
+    points_group_ = points_group_ || value % kGroup != 0 || value >= kGroup * kGroup;
+    if (points_group_) return value;
+    fail_here(fmt::format("column {} is {}, which may be {} or {}, as the times have decimal points; {}",
+                          column + 1, quoted_cell(cell), value / kGroup, value, kUseTheOriginal));
+  }
   std::string_view text = cell;
   // A column formatted with decimals. Three zeros are a group, unless times showed that mark to be decimal.
   const size_t mark = text.find_last_of(".,");

@@ -1,5 +1,6 @@
 #include "core/import/csv_reader.h"
 
+#include <csv.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -13,27 +14,15 @@
 namespace xferprof {
 namespace {
 
-void append_utf8(std::string& text, uint32_t point) {
-  const int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  text += static_cast<char>(more == 0 ? point : (0xff80U >> more) | (point >> (6 * more)));
-  for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
-}
-
-std::string from_utf16(const std::string& bytes, bool little_endian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    const auto byte = [&](size_t i) { return static_cast<unsigned char>(bytes[i]); };
-    return little_endian ? byte(at) | byte(at + 1) << 8 : byte(at) << 8 | byte(at + 1);
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t point = unit(at);
-    if (point >> 10 == 0x36 && at + 3 < bytes.size() && unit(at + 2) >> 10 == 0x37) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    append_utf8(text, point);
+std::string checked_csv_path(std::string path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) fail("cannot read {}: {}", path, std::strerror(errno));
+  if (!S_ISREG(status.st_mode)) fail("cannot read {}: it is not a regular file", path);
+  if (status.st_size > kLargestCsvFileBytes) {
+    fail("{} is larger than {} GiB, the limit for one file: profile a shorter run", path,
+         kLargestCsvFileBytes >> 30);
   }
-  return text;
+  return path;
 }
 
 // The one that most lines have. With decimal commas, every line that has a comma also has the separator.
@@ -55,13 +44,18 @@ char guess_separator(std::string_view head) {
   return best;
 }
 
-// Where the quote at `open` is closed; npos unless the cell ends there, for then it is part of a name.
-size_t closing_quote(std::string_view text, size_t open, char separator) {
-  size_t at = text.find('"', open + 1);
-  while (at != std::string_view::npos && text.substr(at, 2) == "\"\"") at = text.find('"', at + 2);
-  if (at == std::string_view::npos) return at;
-  const size_t after = text.find_first_not_of(' ', at + 1);
-  return after == std::string_view::npos || text[after] == separator ? at : std::string_view::npos;
+// False if the line's quotes are not CSV's.
+bool parse_csv_line(std::string_view text, char separator, std::vector<std::string>& cells) {
+  csv_parser parser{};
+  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> freed(&parser, csv_free);
+  csv_set_delim(&parser, separator);
+  const auto add = [](void* cell, size_t bytes, void* to) {
+    static_cast<std::vector<std::string>*>(to)->emplace_back(static_cast<const char*>(cell), bytes);
+  };
+  cells.clear();
+  return csv_parse(&parser, text.data(), text.size(), add, nullptr, &cells) == text.size() &&
+         csv_fini(&parser, add, nullptr, &cells) == 0;
 }
 
 }  // namespace
@@ -79,94 +73,28 @@ std::string_view trim_spaces(std::string_view text) {
   return text;
 }
 
-CsvReader::CsvReader(std::string path) : path_(std::move(path)), file_(nullptr, std::fclose) {
-  struct stat status {};
-  if (stat(path_.c_str(), &status) != 0) fail("cannot read {}: {}", path_, std::strerror(errno));
-  if (!S_ISREG(status.st_mode)) fail("cannot read {}: it is not a regular file", path_);
-  if (status.st_size > kLargestCsvFileBytes) {
-    fail("{} is larger than {} GiB, the limit for one file: profile a shorter run", path_,
-         kLargestCsvFileBytes >> 30);
-  }
-  file_.reset(std::fopen(path_.c_str(), "rbe"));
-  if (!file_) fail("cannot read {}: {}", path_, std::strerror(errno));
+CsvReader::CsvReader(std::string path)
+    : lines_(checked_csv_path(std::move(path))), separator_(guess_separator(lines_.ahead())) {}
 
-  fill();
-  if (block_.size() >= 4) {
-    const bool little =
-        begins_with(block_, "\xff\xfe") || (block_[0] != 0 && block_[1] == 0 && block_[3] == 0);
-    const bool big = begins_with(block_, "\xfe\xff") || (block_[0] == 0 && block_[1] != 0 && block_[2] == 0);
-    if (little || big) {
-      encoding_ = little ? Encoding::utf16_le : Encoding::utf16_be;
-      block_ = from_utf16(block_, little);
-    }
-  }
-  while (begins_with(std::string_view(block_).substr(at_), "\xef\xbb\xbf")) at_ += 3;
-  separator_ = guess_separator(block_);
-}
-
-bool CsvReader::fill() {
-  block_.resize(kLongestCsvLineBytes);
-  block_.resize(std::fread(block_.data(), 1, block_.size(), file_.get()));
-  if (std::ferror(file_.get()) != 0) fail("cannot read {}: {}", path_, std::strerror(errno));
-  if (encoding_ != Encoding::bytes) block_ = from_utf16(block_, encoding_ == Encoding::utf16_le);
-  at_ = 0;
-  return !block_.empty();
-}
-
-bool CsvReader::read_line() {
-  text_.clear();
-  ++line_;
-  while (at_ < block_.size() || fill()) {
-    if (std::exchange(after_return_, false) && block_[at_] == '\n') {
-      ++at_;
-      continue;
-    }
-    const auto start = block_.begin() + at_;
-    const auto end = std::find_if(start, block_.end(), [](char c) { return c == '\n' || c == '\r'; });
-    text_.append(start, end);
-    if (text_.size() > kLongestCsvLineBytes) {
-      fail_here(fmt::format("the line is longer than the limit of {} KiB", kLongestCsvLineBytes >> 10));
-    }
-    at_ = end - block_.begin();
-    if (end == block_.end()) continue;
-    after_return_ = block_[at_++] == '\r';
-    return true;
-  }
-  terminated_ = false;
-  if (text_.empty()) --line_;
-  return !text_.empty();
-}
-
+// XRT itself never quotes: its spaces are part of a name, and so is a quote that a user's label has.
 void CsvReader::split(std::string_view text, char separator) {
-  size_ = 0;
-  for (size_t at = 0; at <= text.size(); ++size_) {
-    if (cells_.size() == size_) cells_.emplace_back();
-    std::string& cell = cells_[size_];
-    const size_t open = text.find_first_not_of(' ', at);
-    const bool quote = open != std::string_view::npos && text[open] == '"';
-    const size_t close = quote ? closing_quote(text, open, separator) : std::string_view::npos;
-    const bool quoted = close != std::string_view::npos;
-    const size_t end = std::min(text.find(separator, quoted ? close : at), text.size());
-    if (quoted) {
-      cell.clear();
-      for (size_t i = open + 1; i < close; i += text[i] == '"' ? 2 : 1) cell += text[i];
-    } else {
-      cell.assign(text, at, end - at);
-    }
-    at = end + 1;
+  if (!contains_text(text, "\"") || !parse_csv_line(text, separator, cells_)) {
+    const std::vector<std::string_view> parts = split_text(text, separator);
+    cells_.assign(parts.begin(), parts.end());
   }
+  size_ = cells_.size();
   while (size_ > 0 && trim_spaces(cells_[size_ - 1]).empty()) --size_;
 }
 
 bool CsvReader::next() {
-  while (read_line()) {
-    split(text_, separator_);
+  while (lines_.next()) {
+    split(lines_.text(), separator_);
     // A spreadsheet that expected another separator kept each line in one cell.
     if (size_ == 1 && contains_text(cells_[0], ",")) split(std::string(cells_[0]), ',');
-    size_t margin = 0;
-    while (margin < size_ && (*this)[margin].empty()) ++margin;
-    std::rotate(cells_.begin(), cells_.begin() + margin, cells_.begin() + size_);
-    size_ -= margin;
+    margin_ = 0;
+    while (margin_ < size_ && (*this)[margin_].empty()) ++margin_;
+    std::rotate(cells_.begin(), cells_.begin() + margin_, cells_.begin() + size_);
+    size_ -= margin_;
     if (size_ > 0) return true;
   }
   size_ = 0;
@@ -189,6 +117,13 @@ bool CsvReader::is(size_t column, std::string_view word) const {
          (cell.empty() || strncasecmp(cell.data(), word.data(), cell.size()) == 0);
 }
 
-void CsvReader::fail_here(std::string_view cause) const { fail("{}:{}: {}", path_, line_, cause); }
+std::optional<size_t> CsvReader::heading(std::string_view name) const {
+  for (size_t column = 0; column < size_; ++column) {
+    if (is(column, name)) return margin_ + column;
+  }
+  return std::nullopt;
+}
+
+void CsvReader::fail_here(std::string_view cause) const { fail("{}:{}: {}", path(), line(), cause); }
 
 }  // namespace xferprof

@@ -1,20 +1,19 @@
 // Streams the lines of a CSV file as cells, as XRT wrote it or as an editor or a spreadsheet saved it again.
 #pragma once
 
-#include <cstdio>
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/common/strings.h"
+#include "core/import/text_lines.h"
 #include "core/store/ids.h"
 
 namespace xferprof {
 
-inline constexpr size_t kLongestCsvLineBytes = size_t{64} << 10;
 inline constexpr int64_t kLargestCsvFileBytes = int64_t{4} << 30;
 
-// Reads UTF-8 and UTF-16, any line end, and commas, semicolons or tabs. Every failure is an Error.
+// Reads commas, semicolons or tabs. Every failure is an Error.
 class CsvReader {
  public:
   explicit CsvReader(std::string path);
@@ -31,37 +30,36 @@ class CsvReader {
   // Whether the cell is this word, in any case.
   bool is(size_t column, std::string_view word) const;
 
+  // Where a table's header has this name, counting the empty cells on its left too.
+  std::optional<size_t> heading(std::string_view name) const;
+  // The column of this line that lies under that heading.
+  size_t under(size_t heading) const { return heading >= margin_ ? heading - margin_ : size_; }
+
   // A time written in ms.
   Ns time_ns(size_t column);
   // A count, a size or an id.
-  int64_t integer(size_t column) const;
+  int64_t integer(size_t column);
+  // That of the times so far; 0 if none had one.
+  char decimal_mark() const { return decimal_mark_; }
   // Throws if the times read so far show that a spreadsheet dropped their decimals.
   void check_times() const;
 
   // False for a last line that has no line end, and so may have been cut.
-  bool terminated() const { return terminated_; }
-  int64_t line() const { return line_; }
-  const std::string& path() const { return path_; }
+  bool terminated() const { return lines_.terminated(); }
+  int64_t line() const { return lines_.number(); }
+  const std::string& path() const { return lines_.path(); }
   [[noreturn]] void fail_here(std::string_view cause) const;
 
  private:
-  bool fill();
-  bool read_line();
   void split(std::string_view text, char separator);
 
-  std::string path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  enum class Encoding { bytes, utf16_le, utf16_be } encoding_ = Encoding::bytes;
-  std::string block_;
-  size_t at_ = 0;
-  std::string text_;
+  TextLines lines_;
+  char separator_;
   std::vector<std::string> cells_;
   size_t size_ = 0;
-  int64_t line_ = 0;
-  char separator_ = ',';
-  bool after_return_ = false;
-  bool terminated_ = true;
-  char decimal_mark_ = 0;  // that of the times so far
+  size_t margin_ = 0;  // the empty cells that the line began with
+  char decimal_mark_ = 0;
+  bool points_group_ = false;  // a whole number such as 32.768 was seen
   int64_t whole_times_ = 0;
   int64_t first_whole_time_line_ = 0;
 };

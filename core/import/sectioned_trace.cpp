@@ -107,7 +107,7 @@ class SectionedReader {
     strings_[csv_.integer(0)] = intern(csv_.rest(1));
   }
 
-  TextId string_at(size_t column) const {
+  TextId string_at(size_t column) {
     if (csv_[column].empty()) return TextId::none;
     const auto found = strings_.find(csv_.integer(column));
     return found == strings_.end() ? TextId::none : found->second;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <ctime>
 #include <filesystem>
-#include <fstream>
 #include <set>
 
 #include "core/common/error.h"
+#include "core/common/file_kind.h"
 #include "core/import/run_summary.h"
 
 namespace xferprof {
@@ -17,15 +17,14 @@ namespace fs = std::filesystem;
 constexpr std::string_view kTraceNames =
     "opencl_trace.csv, native_trace.csv, device_trace_0.csv, timeline_trace.csv or timeline_kernels.csv";
 
-std::string first_bytes(const std::string& path) {
-  std::string bytes(16, '\0');
-  std::ifstream file(path, std::ios::binary);
-  bytes.resize(file.read(bytes.data(), bytes.size()).gcount());
-  return bytes;
+// What to add to "unknown format".
+std::string_view hint_on_encoding(const std::string& path) {
+  const bool has_nul = head_of_file(path).find('\0') != std::string::npos;
+  return has_nul ? " (if it is UTF-16 without a byte-order mark, save it as UTF-8)" : "";
 }
 
 bool looks_like_json(const std::string& path) {
-  const std::string bytes = first_bytes(path);
+  const std::string bytes = head_of_file(path);
   const size_t first = bytes.find_first_not_of(" \t\r\n\xef\xbb\xbf");
   return first != std::string::npos && bytes[first] == '{';
 }
@@ -79,12 +78,13 @@ void read_preamble(CsvReader& csv, Source& source) {
 }
 
 [[noreturn]] void fail_unknown_format(const std::string& path) {
-  const std::string bytes = first_bytes(path);
+  const std::string bytes = head_of_file(path);
   if (begins_with(bytes, "SQLite format 3")) fail("{} is an SQLite file: a trace needs no import", path);
   if (begins_with(bytes, "\x1f\x8b")) fail("{} is compressed: unpack it with gunzip", path);
   if (begins_with(bytes, "PK\3\4"))
     fail("{} is a zip archive or a workbook: unpack it, or save it as CSV", path);
-  fail("{}:1: unknown format; xferprof imports what XRT's profiler writes, such as {}", path, kTraceNames);
+  fail("{}:1: unknown format{}; xferprof imports what XRT's profiler writes, such as {}", path,
+       hint_on_encoding(path), kTraceNames);
 }
 
 class SourceFinder {
@@ -112,8 +112,8 @@ class SourceFinder {
           "xrt.ini, or use `xferprof run`",
           found_.files[0].path);
     }
-    fail("{} {} no trace, such as {}", first_path, found_.remarks.empty() ? "holds" : "has beside it",
-         kTraceNames);
+    if (found_.remarks.empty()) fail("{} holds no trace, such as {}", first_path, kTraceNames);
+    fail("{} has beside it no trace, such as {}: {}", first_path, kTraceNames, found_.remarks.front());
   }
 
  private:
@@ -148,7 +148,8 @@ class SourceFinder {
       return;
     }
     if (is_blank(path)) return remark_empty(path);
-    found_.remarks.push_back(name + " has an unknown format and was left out");
+    found_.remarks.push_back(
+        fmt::format("{} has an unknown format and was left out{}", name, hint_on_encoding(path)));
   }
 
   void add_folder(const std::string& folder) {

@@ -18,9 +18,7 @@ class TimelineReader {
       if (const auto version = preamble_value(csv_, "XRT build version"))
         run_.catalog.info["xrt_version"] = *version;
     }
-    if (csv_.size() > kStage && (!csv_.is(kName, "Name") || !csv_.is(kStage, "Event"))) {
-      csv_.fail_here("the columns are not in the order in which XRT wrote them");
-    }
+    if (csv_.size() > kStage) check_header();
     Progress progress("Reading " + source_name(csv_.path()), 0);
     while (csv_.next() && !csv_.is(0, "Footer") && csv_.terminated()) {
       progress.advance();
@@ -43,9 +41,24 @@ class TimelineReader {
   }
 
  private:
-  enum Column : size_t { kTime, kName, kStage, kAddress, kSize, kEvent = 11 };
+  enum Column : size_t { kTime, kName, kStage, kAddress, kSize, kLastNamed = 10, kEvent };
 
   TextId intern(std::string_view text) { return run_.catalog.intern(text); }
+
+  // The ids stand in columns that have no name, so only their positions find them.
+  void check_header() const {
+    const std::pair<Column, const char*> columns[] = {{kName, "Name"},
+                                                      {kStage, "Event"},
+                                                      {kAddress, "Address_Port"},
+                                                      {kSize, "Size"},
+                                                      {kLastNamed, "End_msec"}};
+    for (const auto& [column, name] : columns) {
+      if (csv_.is(column, name) || column >= csv_.size()) continue;
+      csv_.fail_here(
+          fmt::format("column {} should be {}: the columns are not in the order in which XRT wrote them",
+                      column + 1, name));
+    }
+  }
 
   void read_stage() {
     if (begins_with(csv_[kTime], "#") || csv_.is(kTime, "Time_msec")) return;
@@ -66,8 +79,11 @@ class TimelineReader {
     } else if (parts[0] == "KERNEL" && parts.size() > 5) {
       read_kernel(parts);
     } else if (begins_with(name, "cl") || begins_with(name, "xcl")) {
-      // A function's id is one column further right than a command's.
-      if (VendorCall* call = stage(run_.calls, key(kName, csv_.size() - 1))) call->name = intern(parts[0]);
+      // A function's id is the last cell, further right than a command's.
+      const size_t id = csv_.size() - 1;
+      if (id <= kStage || csv_[id][0] < '0' || csv_[id][0] > '9')
+        csv_.fail_here("the line should end with the call's id");
+      if (VendorCall* call = stage(run_.calls, key(kName, id))) call->name = intern(parts[0]);
     } else {
       ++skipped_;
     }
