@@ -23,7 +23,9 @@ ReportJson report_for_page(const Summary& summary) {
   // The path's segments are a lane, and the projection is a timeline of its own.
   if (report["critical_path"].is_object()) report["critical_path"].erase("segments");
   report.erase("projection");
-
+  // Redaction emptied these. An export keeps them for those who read it by program; a page has no such
+  // reader.
+  for (const char* key : {"host", "boot_id", "home_folder"}) report["trace_info"].erase(key);
   return report;
 }
 
