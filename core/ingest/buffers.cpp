@@ -12,9 +12,10 @@ void Buffers::place(BufferState& buffer, const journal::Buffer& record, DeviceSt
   if (device != nullptr) buffer.device = device;
   if (device != nullptr && record.head.id != journal::Buffer::kNoBank)
     buffer.row.bank = devices_.bank_name(*device, record.head.id);
+  by_address_.erase({buffer.address, buffer.row.id});
   buffer.address = record.address;
   if (buffer.parent == nullptr && record.address != journal::kNoAddress)
-    by_address_.emplace(record.address, find(buffer.key));
+    by_address_.emplace(std::pair(record.address, buffer.row.id), find(buffer.key));
 }
 
 BufferPointer Buffers::add(const journal::Buffer& record, DeviceState* device, EventId call) {
@@ -73,7 +74,7 @@ void Buffers::name(Key key, TextId name) {
 BufferPointer Buffers::holding(const DeviceState* device, uint64_t address) const {
   constexpr int kMostCandidates = 8;  // devices may use the same addresses
   BufferPointer found;
-  auto entry = by_address_.upper_bound(address);
+  auto entry = by_address_.lower_bound({address + 1, BufferId::none});
   for (int tried = 0; entry != by_address_.begin() && tried < kMostCandidates; ++tried) {
     const BufferPointer& buffer = (--entry)->second;
     if (buffer->device != device && buffer->device != nullptr && device != nullptr) continue;
@@ -104,10 +105,7 @@ void Buffers::release(Key key, Ns time_ns) {
     if (find(buffer.key) == entry.mapped()) release(buffer.key, time_ns);
     return;
   }
-  const auto [first, last] = by_address_.equal_range(buffer.address);
-  const auto placed =
-      std::find_if(first, last, [&](const auto& other) { return other.second.get() == &buffer; });
-  if (placed != last) by_address_.erase(placed);
+  by_address_.erase({buffer.address, buffer.row.id});
   buffer.row.free_ns = time_ns;
   write(buffer);
 }

@@ -51,7 +51,9 @@ class Buffers {
   Devices& devices_;
   Parameters& parameters_;
   std::unordered_map<Key, BufferPointer> by_key_;
-  std::multimap<uint64_t, BufferPointer> by_address_;
+  // With the id, because any number may have one address: on several devices, or under a shim that gives
+  // none.
+  std::map<std::pair<uint64_t, BufferId>, BufferPointer> by_address_;
   std::unordered_map<Key, TextId> early_names_;  // given before the recording met the buffer
 };
 

@@ -32,7 +32,7 @@ DeviceState& Devices::add(Device row, journal::Api api) {
 }
 
 DeviceState& Devices::identify(const journal::Device& record, TextId name, TextId pci_address,
-                               const std::vector<DeviceId>& others) {
+                               const std::multiset<DeviceId>& others) {
   const int64_t index = record.head.id == journal::Device::kNoIndex ? kUnknown : record.head.id;
   const journal::Api api = record.api == journal::Api::opencl ? record.api : journal::Api::xrt;
   const auto mode = code_of(record.mode);
@@ -43,7 +43,7 @@ DeviceState& Devices::identify(const journal::Device& record, TextId name, TextI
     const bool by_address = pci_address != TextId::none && row.pci_address != TextId::none;
     const bool by_index = known(index) && known(row.index);
     // With nothing to go by, a second handle is a second card, but a second process is on the same one.
-    const bool unclaimed = std::find(others.begin(), others.end(), device.id) == others.end();
+    const bool unclaimed = others.find(device.id) == others.end();
     if (!(by_address ? row.pci_address == pci_address : by_index ? row.index == index : unclaimed)) continue;
     if (name != TextId::none) row.name = name;
     if (pci_address != TextId::none) row.pci_address = pci_address;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "core/ingest/context.h"
 #include "core/ingest/xclbin.h"
@@ -50,7 +51,7 @@ class Devices {
 
   // `others` are the devices that the process already knows by other handles.
   DeviceState& identify(const journal::Device& record, TextId name, TextId pci_address,
-                        const std::vector<DeviceId>& others);
+                        const std::multiset<DeviceId>& others);
   // For an operation whose device the process never learnt.
   DeviceState& fallback();
 

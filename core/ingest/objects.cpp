@@ -16,11 +16,11 @@ DeviceState& ProcessIngest::some_device(DeviceState* known_device) const {
 }
 
 void ProcessIngest::on(ThreadState&, const journal::Device& record) {
-  std::vector<DeviceId> others;
-  for (const auto& [key, device] : devices_)
-    if (key != record.key) others.push_back(device->id);
-  devices_[record.key] =
-      &recording_.devices.identify(record, names_.text(record.name), names_.text(record.pci_address), others);
+  DeviceState*& device = devices_[record.key];
+  if (device != nullptr) claimed_devices_.erase(claimed_devices_.find(device->id));
+  device = &recording_.devices.identify(record, names_.text(record.name), names_.text(record.pci_address),
+                                        claimed_devices_);
+  claimed_devices_.insert(device->id);
 }
 
 void ProcessIngest::on(ThreadState& thread, const journal::Xclbin& record) {

@@ -119,6 +119,7 @@ class ProcessIngest {
   Buffers buffers_;
   Commands commands_;
   std::map<Key, DeviceState*> devices_;
+  std::multiset<DeviceId> claimed_devices_;  // once for each of those keys
   std::map<Key, Range> keyed_ranges_;
   std::optional<Range> pause_;
   std::map<Op, OpenRun> runs_;

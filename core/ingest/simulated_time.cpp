@@ -1,5 +1,7 @@
 #include "core/ingest/simulated_time.h"
 
+#include <deque>
+
 namespace xferprof::ingest {
 
 void SimulatedTime::sample(ProcessId process, DeviceId device, Interval wall, Ns simulated_ns) {
@@ -52,7 +54,7 @@ void SimulatedTime::replace_with(std::vector<ExactRun> exact_runs) {
   Catalog& catalog = context_.catalog;
   std::stable_sort(exact_runs.begin(), exact_runs.end(),
                    [](const auto& a, const auto& b) { return a.end_ns < b.end_ns; });
-  std::map<std::string, std::pair<std::vector<Run*>, std::vector<const ExactRun*>>> by_kernel;
+  std::map<std::string, std::pair<std::vector<Run*>, std::deque<const ExactRun*>>> by_kernel;
   for (Run& run : runs_)
     if (known(run.end_ns)) by_kernel[catalog.text(run.kernel)].first.push_back(&run);
   for (const ExactRun& exact : exact_runs) by_kernel[exact.kernel].second.push_back(&exact);
