@@ -17,7 +17,10 @@ struct Signature {
   int communicator;
   int count;
   int type;
-  // The same of what it receives, for a collective that works in place.
+  // The rank that it sends to, or its root. If that is negative (MPI_PROC_NULL, or MPI_ROOT between two
+  // groups), MPI may ignore the count and type, and asking about the type would abort the job.
+  int peer = kNone;
+  // The count and type of what it receives, for a collective that works in place.
   int in_place_count = kNone;
   int in_place_type = kNone;
 };
@@ -31,21 +34,28 @@ Text name_of_communicator(MpiWord communicator) {
   if (get_name.get() != nullptr && get_name.get()(communicator, name, &length) == 0 && length == 0 &&
       get_size.get() != nullptr && get_size.get()(communicator, &ranks) == 0)
     snprintf(name, sizeof name, "unnamed, of %d ranks", ranks);
-  return intern(name);
+  // Interning costs system calls, and a thread mostly stays with one communicator.
+  static thread_local char last_name[64];
+  static thread_local Text last_text;
+  if (std::strcmp(name, last_name) != 0) {
+    last_text = intern(name);
+    last_name[std::string_view(name).copy(last_name, sizeof last_name - 1)] = '\0';
+  }
+  return last_text;
 }
 
 int64_t bytes_given(const Signature& signature, const MpiWord* words) {
   static interpose::Import<int(MpiWord, int*)> get_size("PMPI_Type_size");
   if (signature.count == kNone || get_size.get() == nullptr) return -1;
+  if (signature.peer != kNone && static_cast<int>(words[signature.peer]) < 0) return -1;
   // MPI_IN_PLACE is 1 in Open MPI and -1 in MPICH. The sending type may then be anything, and must not be
   // used.
   const bool in_place = signature.in_place_count != kNone && (words[0] == 1 || words[0] == ~MpiWord{0});
   const auto count = static_cast<int>(words[in_place ? signature.in_place_count : signature.count]);
   int size = 0;
   if (count == 0) return 0;
-  return get_size.get()(words[in_place ? signature.in_place_type : signature.type], &size) == 0
-             ? int64_t{count} * size
-             : -1;
+  const bool asked = get_size.get()(words[in_place ? signature.in_place_type : signature.type], &size) == 0;
+  return asked && size >= 0 ? int64_t{count} * size : -1;  // a size beyond an int's is MPI_UNDEFINED
 }
 
 template <const Signature& kSignature, class... Words>
@@ -73,26 +83,26 @@ constexpr auto mpi_hook(std::index_sequence<kIndex...>) {
   XFERPROF_HOOK(*mpi_hook<k##name>(std::make_index_sequence<arguments>()), "MPI_" #name)
 
 MPI_HOOK(Barrier, 1, 0, kNone, kNone);
-MPI_HOOK(Bcast, 5, 4, 1, 2);
-MPI_HOOK(Reduce, 7, 6, 2, 3);
+MPI_HOOK(Bcast, 5, 4, 1, 2, 3);
+MPI_HOOK(Reduce, 7, 6, 2, 3, 5);
 MPI_HOOK(Allreduce, 6, 5, 2, 3);
 MPI_HOOK(Scan, 6, 5, 2, 3);
 MPI_HOOK(Exscan, 6, 5, 2, 3);
 MPI_HOOK(Reduce_scatter_block, 6, 5, 2, 3);
 MPI_HOOK(Reduce_scatter, 6, 5, kNone, kNone);
-MPI_HOOK(Gather, 8, 7, 1, 2, 4, 5);
-MPI_HOOK(Allgather, 7, 6, 1, 2, 4, 5);
-MPI_HOOK(Alltoall, 7, 6, 1, 2, 4, 5);
+MPI_HOOK(Gather, 8, 7, 1, 2, 6, 4, 5);
+MPI_HOOK(Allgather, 7, 6, 1, 2, kNone, 4, 5);
+MPI_HOOK(Alltoall, 7, 6, 1, 2, kNone, 4, 5);
 // Of these, which count and type are valid depends on the rank.
 MPI_HOOK(Scatter, 8, 7, kNone, kNone);
 MPI_HOOK(Scatterv, 9, 8, kNone, kNone);
 MPI_HOOK(Gatherv, 9, 8, kNone, kNone);
 MPI_HOOK(Allgatherv, 8, 7, kNone, kNone);
 MPI_HOOK(Alltoallv, 9, 8, kNone, kNone);
-MPI_HOOK(Send, 6, 5, 1, 2);
-MPI_HOOK(Ssend, 6, 5, 1, 2);
+MPI_HOOK(Send, 6, 5, 1, 2, 3);
+MPI_HOOK(Ssend, 6, 5, 1, 2, 3);
 MPI_HOOK(Recv, 7, 5, 1, 2);
-MPI_HOOK(Sendrecv, 12, 10, 1, 2);
+MPI_HOOK(Sendrecv, 12, 10, 1, 2, 3);
 MPI_HOOK(Probe, 4, 2, kNone, kNone);
 MPI_HOOK(Wait, 2, kNone, kNone, kNone);
 MPI_HOOK(Waitall, 3, kNone, kNone, kNone);

@@ -134,8 +134,9 @@ void collect_when_complete(Op op, cl_event event, const QueueInfo& queue) {
     (last_pending != nullptr ? last_pending->later : first_pending) = pending;
     last_pending = pending;
   }
-  // If this fails, only a wait will collect it.
-  driver_of(event).clSetEventCallback(event, CL_COMPLETE, on_complete, pending);
+  // If this fails, or the driver is of OpenCL 1.0 and lacks it, only a wait will collect it.
+  if (const auto set_callback = driver_of(event).clSetEventCallback)
+    set_callback(event, CL_COMPLETE, on_complete, pending);
 }
 
 void collect_now(Writer& writer, Op op, cl_event event, const QueueInfo& queue) {

@@ -44,9 +44,13 @@ DeviceInfo* opencl_device(cl_device_id id) {
 
 // Null if the context has several: the first command then tells.
 DeviceInfo* only_device_of(cl_context context) {
-  return context != nullptr ? opencl_device(ask<cl_device_id>(driver_of(context).clGetContextInfo, context,
-                                                              CL_CONTEXT_DEVICES))
-                            : nullptr;
+  if (context == nullptr) return nullptr;
+  const auto query = driver_of(context).clGetContextInfo;
+  // Asking with too little room is an error, which a driver may print or report to the host's callback.
+  size_t bytes = 0;
+  if (query(context, CL_CONTEXT_DEVICES, 0, nullptr, &bytes) != CL_SUCCESS || bytes != sizeof(void*))
+    return nullptr;
+  return opencl_device(ask<cl_device_id>(query, context, CL_CONTEXT_DEVICES));
 }
 
 void fill_queue(QueueInfo& info, cl_command_queue queue) {
@@ -84,7 +88,8 @@ void fill_memory(MemoryInfo& info, cl_mem memory) {
   if (type != CL_MEM_OBJECT_BUFFER && type != CL_MEM_OBJECT_PIPE)
     info.element_bytes = ask<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_ELEMENT_SIZE);
   // XRT 2.13 refuses every such callback, and prints an error.
-  if (!is_xrt_object(memory)) driver.clSetMemObjectDestructorCallback(memory, forget_memory, nullptr);
+  if (!is_xrt_object(memory) && driver.clSetMemObjectDestructorCallback != nullptr)
+    driver.clSetMemObjectDestructorCallback(memory, forget_memory, nullptr);
 }
 
 void fill_kernel(KernelInfo& info, cl_kernel kernel) {
