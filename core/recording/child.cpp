@@ -10,6 +10,7 @@
 
 #include "core/common/error.h"
 #include "core/journal/files.h"
+#include "core/recording/signal_witness.h"
 
 namespace xferprof {
 namespace {
@@ -17,6 +18,10 @@ namespace {
 constexpr int kForwarded[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 // What a host in emulation sends its group as it crashes. It may have chosen emulation after it was started.
 constexpr int kIgnored[] = {SIGSEGV, SIGFPE, SIGABRT, SIGTTOU};
+
+bool is_forwarded(int signal) {
+  return std::find(std::begin(kForwarded), std::end(kForwarded), signal) != std::end(kForwarded);
+}
 
 // Holds the signals back for sigwaitinfo, and drops those still pending at its end.
 class HeldSignals {
@@ -79,7 +84,8 @@ class Terminal {
   _exit(write(error_pipe, &error, sizeof error) > 0 ? 127 : 126);
 }
 
-int wait_for_child(pid_t child, bool own_group, const HeldSignals& signals, const Terminal& terminal) {
+int wait_for_child(pid_t child, bool own_group, const HeldSignals& signals, const Terminal& terminal,
+                   const SignalWitness& witness) {
   for (;;) {
     int status = 0;
     if (waitpid(child, &status, WNOHANG | (own_group ? WUNTRACED : 0)) == child) {
@@ -94,18 +100,25 @@ int wait_for_child(pid_t child, bool own_group, const HeldSignals& signals, cons
     }
     siginfo_t info{};
     const int signal = sigwaitinfo(&signals.held, &info);
-    const bool forwarded =
-        std::find(std::begin(kForwarded), std::end(kForwarded), signal) != std::end(kForwarded);
-    // What the terminal or the program sends to our group has reached the program already.
-    if (forwarded && (own_group || (info.si_code != SI_KERNEL && info.si_pid != child)))
-      kill(own_group ? -child : child, signal);
+    if (!is_forwarded(signal)) continue;
+    // What is sent to our group has reached the program already, unless that has left the group.
+    const bool has_reached_it = witness.also_got(info) && getpgid(child) == getpgrp();
+    if (!has_reached_it && info.si_pid != child) kill(own_group ? -child : child, signal);
   }
+}
+
+void wait_for_what_is_left(const ChildOptions& options, const HeldSignals& signals) {
+  constexpr timespec kBetweenLooks{0, 10'000'000};
+  while (options.has_left_work_behind() &&
+         !is_forwarded(sigtimedwait(&signals.held, nullptr, &kBetweenLooks)))
+    continue;
 }
 
 }  // namespace
 
 int run_child(const ChildOptions& options, const std::function<void(int)>& started) {
   const HeldSignals signals;
+  const SignalWitness witness;
   const Terminal terminal;
   int error_pipe[2];
   const pid_t child = pipe2(error_pipe, O_CLOEXEC) == 0 ? fork() : -1;
@@ -116,10 +129,11 @@ int run_child(const ChildOptions& options, const std::function<void(int)>& start
   const bool failed = read(error_pipe[0], &error, sizeof error) > 0;
   close(error_pipe[0]);
   if (!failed) started(child);
-  const int status = wait_for_child(child, options.own_process_group, signals, terminal);
+  const int status = wait_for_child(child, options.own_process_group, signals, terminal, witness);
   if (failed)
     fail("cannot run {}: {}", options.path,
          error == ENOENT ? "its interpreter does not exist" : std::strerror(error));
+  wait_for_what_is_left(options, signals);
   return status;
 }
 
