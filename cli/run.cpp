@@ -30,6 +30,8 @@ class RunVerb : public Verb {
                  "Ask XRT's driver for its own times of each run");
     options.flag("--keep-arguments", recording_.keep_arguments,
                  "Keep each process's arguments in the trace; pages and exports never have them");
+    options.flag("--wait", recording_.wait_for_background,
+                 "Record until all that the program left in the background has ended");
     options.optional("--delay", "TIME", delay_, "Begin to record after this long, as in 10s");
     options.optional("--duration", "TIME", duration_, "Record for this long; the program runs on");
     options.optional("--max-size", "BYTES", max_size_,
@@ -63,7 +65,8 @@ class RunVerb : public Verb {
     const TraceReader trace(path);
     if (quiet_) {
       for (const Diagnostic& diagnostic : trace.catalog().diagnostics)
-        if (diagnostic.kind == "empty" || diagnostic.kind == "lost")
+        if (diagnostic.kind == "empty" || diagnostic.kind == "lost" || diagnostic.kind == "outlived" ||
+            (diagnostic.kind == "escaped" && !trace.catalog().has_diagnostic("empty")))
           say(diagnostic.kind == "lost" ? format_count(diagnostic.count) + " " + diagnostic.message
                                         : diagnostic.message);
       if (recording_.output.empty()) say("wrote " + path);

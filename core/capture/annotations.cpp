@@ -33,19 +33,21 @@ XFERPROF_HOOK_FOR(outside_xrt, get_variable, "getenv");
 }  // namespace
 
 void begin_range(Key key, const char* name) {
-  if (Writer* writer = annotation_writer()) writer->write(RangeBegin{at(now_ns()), key}, or_empty(name));
+  if (Writer* writer = annotation_writer())
+    writer->write_anywhere(RangeBegin{at(now_ns()), key}, or_empty(name));
 }
 
 void end_range(Key key) {
-  if (Writer* writer = annotation_writer()) writer->write(RangeEnd{at(now_ns()), key});
+  if (Writer* writer = annotation_writer()) writer->write_anywhere(RangeEnd{at(now_ns()), key});
 }
 
 void mark(const char* name, int64_t time_ns) {
-  if (Writer* writer = annotation_writer()) writer->write(Mark{at(time_ns)}, or_empty(name));
+  if (Writer* writer = annotation_writer()) writer->write_anywhere(Mark{at(time_ns)}, or_empty(name));
 }
 
 void name_buffer(Key buffer, const char* name) {
-  if (Writer* writer = annotation_writer()) writer->write(BufferName{at(now_ns()), buffer}, or_empty(name));
+  if (Writer* writer = annotation_writer())
+    writer->write_anywhere(BufferName{at(now_ns()), buffer}, or_empty(name));
 }
 
 }  // namespace xferprof::capture

@@ -1,4 +1,4 @@
-// The user's own regions and names.
+// The user's own regions and names. Each of these may be called from a signal handler.
 #pragma once
 
 #include "core/capture/recorder.h"

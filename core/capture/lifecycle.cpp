@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "core/capture/child_environment.h"
 #include "core/capture/guarded.h"
 #include "core/capture/locks.h"
 #include "core/capture/scope.h"
@@ -28,7 +29,7 @@ void after_fork() {
 
 // Takes this library out of a variable's list, in place: after a fork it is not safe to allocate.
 void remove_from_list(char* list) {
-  constexpr std::string_view kName = "libxferprof_capture.so";
+  constexpr std::string_view kName = kLibraryName;
   char* name = list != nullptr ? std::strstr(list, kName.data()) : nullptr;
   if (name == nullptr) return;
   char* entry = name;
@@ -68,11 +69,18 @@ void note_runtimes() {
 
 // With `xferprof run` the library is preloaded, and the environment names the journal. Other libraries'
 // constructors may get here before ours has run.
+std::atomic<bool> begun{false};
+
 void attach_if_wanted() {
-  static std::atomic<bool> begun{false};
   if (!begun.exchange(true))
     if (const char* folder = secure_getenv(kFolderVariable)) start_recording(folder);
   if (recorder.generation != 1) attach();
+}
+
+// A library that does not depend on libc, as ICU's data, or that asks to come first, as valgrind's, is
+// initialised before libc has set up the environment. Our own constructor follows libc's, and catches up.
+void on_other_library_loaded() {
+  if (begun || environ != nullptr) attach_if_wanted();
 }
 
 [[gnu::constructor]] void on_load() { attach_if_wanted(); }
@@ -91,6 +99,7 @@ void attach() {
       pthread_atfork(before_fork, after_fork, after_fork_in_child);
       on_exit(note_exit, nullptr);
     }
+    find_own_library();
     const interpose::Change change = interpose::bind_loaded_objects();
     if (change.unloaded) forget_sites();
     if (change.loaded) look_for_python();
@@ -115,4 +124,6 @@ void finish_recording() {
 
 // Every shared object calls this, if it is defined, as it is initialised. That gives word of each library
 // that is loaded without a hook on dlopen, which would lose the caller's RPATH.
-extern "C" [[gnu::visibility("default")]] void __gmon_start__() { xferprof::capture::attach_if_wanted(); }
+extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
+  xferprof::capture::on_other_library_loaded();
+}

@@ -32,7 +32,7 @@ Text intern(std::string_view text) {
   Text id = Text::none;
   if (text.empty()) return id;
   guarded([&] {
-    const Locked locked(journal_lock);
+    const JournalLocked locked(journal_lock);
     Text& known = immortal<Names>().texts[std::string(text)];
     if (known == Text::none) known = Text{remember_name(TextName{}, text)};
     id = known;
@@ -42,29 +42,29 @@ Text intern(std::string_view text) {
 
 uint32_t Function::introduce() {
   guarded([&] {
-    const Locked locked(journal_lock);
+    const JournalLocked locked(journal_lock);
     if (id_ == 0) id_ = remember_name(FunctionName{{}, api_, role_}, name_);
   });
   return id_;
 }
 
 uint32_t add_name(Module record, std::string_view path) {
-  const Locked locked(journal_lock);
+  const JournalLocked locked(journal_lock);
   return remember_name(record, path);
 }
 
 Site add_name(CodeSite record) {
-  const Locked locked(journal_lock);
+  const JournalLocked locked(journal_lock);
   return Site{remember_name(record)};
 }
 
 Site add_name(SourceSite record) {
-  const Locked locked(journal_lock);
+  const JournalLocked locked(journal_lock);
   return Site{remember_name(record)};
 }
 
 void add_name(FileAlias record) {
-  const Locked locked(journal_lock);
+  const JournalLocked locked(journal_lock);
   remember_name(record);
 }
 

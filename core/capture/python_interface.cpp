@@ -127,6 +127,15 @@ void xferprof_capture_wrote(RegisterCore* core, int64_t start_ns, uint64_t offse
   if (core != nullptr) core->wrote(scope, mmio_functions, start_ns, offset_bytes, &value, 1);
 }
 
+void xferprof_capture_wrote_many(RegisterCore* core, int64_t start_ns, uint64_t offset_bytes,
+                                 int64_t stride_bytes, uint64_t count, const char* known_values,
+                                 uint32_t element_bytes, uint32_t known_count) {
+  const Scope scope(Api::pynq);
+  if (core != nullptr)
+    core->wrote(scope, mmio_functions, start_ns,
+                {offset_bytes, stride_bytes, count, known_values, element_bytes, known_count});
+}
+
 void xferprof_capture_read(RegisterCore* core, int64_t start_ns, uint64_t offset_bytes, uint32_t value) {
   const Scope scope(Api::pynq);
   if (core != nullptr) core->read(scope, mmio_functions, start_ns, offset_bytes, value);

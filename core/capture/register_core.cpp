@@ -1,5 +1,7 @@
 #include "core/capture/register_core.h"
 
+#include <optional>
+
 #include "core/capture/guarded.h"
 #include "core/capture/locks.h"
 #include "core/capture/run_record.h"
@@ -15,14 +17,40 @@ constexpr size_t kShadowedRegisters = 128;
 
 }  // namespace
 
+// The caller holds objects_lock.
+void RegisterCore::remember(uint64_t offset_bytes, const void* values, size_t bytes) {
+  constexpr size_t kShadowedBytes = kShadowedRegisters * sizeof(uint32_t);
+  if (offset_bytes >= kShadowedBytes) return;
+  bytes = std::min<size_t>(bytes, kShadowedBytes - offset_bytes);
+  const size_t end = (offset_bytes + bytes + sizeof(uint32_t) - 1) / sizeof(uint32_t);
+  if (registers_.size() < end && !guarded([&] { registers_.resize(end); })) return;
+  std::memcpy(reinterpret_cast<char*>(registers_.data()) + offset_bytes, values, bytes);
+}
+
+void RegisterCore::wrote(const Scope& scope, RegisterFunctions& functions, int64_t start_ns,
+                         const Elements& elements) {
+  std::optional<uint32_t> control_value;
+  {
+    const Locked locked(objects_lock);
+    for (size_t i = 0; i < elements.known_count; ++i) {
+      const uint64_t offset_bytes = elements.offset_bytes + i * static_cast<uint64_t>(elements.stride_bytes);
+      remember(offset_bytes, elements.known_values + i * elements.element_bytes, elements.element_bytes);
+      if (offset_bytes == 0 && has_control && !registers_.empty()) control_value = registers_[0];
+    }
+  }
+  if (!scope) return;
+  const uint64_t words =
+      elements.count * ((elements.element_bytes + sizeof(uint32_t) - 1) / sizeof(uint32_t));
+  const auto others = static_cast<uint32_t>(std::min<uint64_t>(words - (control_value ? 1 : 0), UINT32_MAX));
+  if (others != 0) start_ns = record_burst(scope, functions.access, start_ns, others);
+  if (control_value) control(scope, functions, start_ns, *control_value);
+}
+
 void RegisterCore::wrote(const Scope& scope, RegisterFunctions& functions, int64_t start_ns,
                          uint64_t offset_bytes, const uint32_t* values, size_t count) {
-  if (const uint64_t first = offset_bytes / 4; first < kShadowedRegisters) {
+  {
     const Locked locked(objects_lock);
-    const size_t end = std::min<uint64_t>(first + count, kShadowedRegisters);
-    if (registers_.size() < end) guarded([&] { registers_.resize(end); });
-    if (registers_.size() >= end)
-      std::memcpy(registers_.data() + first, values, (end - first) * sizeof(uint32_t));
+    remember(offset_bytes, values, count * sizeof(uint32_t));
   }
   if (!scope) return;
   if (has_control && offset_bytes == 0 && count != 0) return control(scope, functions, start_ns, values[0]);

@@ -28,12 +28,23 @@ class RegisterCore {
   // Each follows the real access, which began at start_ns.
   void wrote(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, uint64_t offset_bytes,
              const uint32_t* values, size_t count);
+  // `count` elements, each `stride_bytes` from the last, were written at once. Only the first are known.
+  struct Elements {
+    uint64_t offset_bytes;
+    int64_t stride_bytes;
+    uint64_t count;
+    const char* known_values;
+    size_t element_bytes;
+    size_t known_count;
+  };
+  void wrote(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, const Elements& elements);
   void read(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, uint64_t offset_bytes,
             uint32_t value);
   // The present call waited for its interrupt from start_ns on.
   void interrupted(const Scope& scope, int64_t start_ns, int64_t end_ns);
 
  private:
+  void remember(uint64_t offset_bytes, const void* values, size_t bytes);
   void control(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, uint32_t value);
   void end_run(Writer& writer, int64_t seen_ns, bool acknowledged);
   bool is_running() const { return op_ != Op::none && generation_ == generation(); }

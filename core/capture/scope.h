@@ -124,6 +124,6 @@ class Call {
 
 // Records a short call that began at start_ns and has just returned, as one with those right before it.
 // Returns the present time.
-int64_t record_burst(const Scope& scope, Function& function, int64_t start_ns);
+int64_t record_burst(const Scope& scope, Function& function, int64_t start_ns, uint32_t count = 1);
 
 }  // namespace xferprof::capture

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/ingest/program_file.h"
 #include "core/journal/clock.h"
 
 namespace xferprof::ingest {
@@ -46,16 +47,60 @@ void note_loss(Context& context) {
                            std::max<int64_t>(1, amount_of(context.session.lost_calls)));
 }
 
-std::string why_empty(const journal::Session& session, int64_t calls) {
+std::string_view why_escaped(journal::Obstacle obstacle) {
+  switch (obstacle) {
+    case journal::Obstacle::environment:
+      return "LD_PRELOAD or XFERPROF_JOURNAL was taken out of its environment; pass both on to it";
+    case journal::Obstacle::privileges:
+      return "it runs with other privileges (setuid), so the loader ignores LD_PRELOAD; start xferprof with "
+             "them";
+    case journal::Obstacle::word_size:
+      return "it is for another word size than this xferprof";
+    case journal::Obstacle::static_link:
+      return "it is linked statically; link it with XRT's or OpenCL's shared libraries";
+    default:
+      return "as another user or in a container, it could not open the journal or the capture library; start "
+             "xferprof there";
+  }
+}
+
+// Returns the first of its messages, if any.
+std::string note_escapes(Context& context) {
+  std::string first;
+  const auto note = [&](const std::string& message, int32_t starts) {
+    context.catalog.diagnose(Severity::warning, "escaped", message, starts);
+    if (first.empty()) first = message;
+  };
+  const journal::Escapes& escapes = context.session.escapes;
+  for (const journal::Escapes::Program& program : escapes.programs) {
+    if (program.starts <= 0) continue;
+    const std::string path(journal::text_of(program.path));
+    // These pass our variables on, so what they start is recorded.
+    const bool alone = program.obstacle == journal::Obstacle::static_link ||
+                       program.obstacle == journal::Obstacle::word_size;
+    if (may_use_a_device(path) || (!alone && may_start_programs(path)))
+      note(fmt::format("the child process {} was started without the profiler: {}",
+                       path.substr(path.rfind('/') + 1), why_escaped(program.obstacle)),
+           program.starts);
+  }
+  if (escapes.unlisted_starts > 0)
+    note("more child processes were started without the profiler than can be named", escapes.unlisted_starts);
+  return first;
+}
+
+std::string why_empty(const journal::Session& session, int64_t calls, const std::string& escape) {
   if (session.stop_cause != 0) return "the recording stopped before the first of them";
+  if (!escape.empty()) return escape;
+  if (session.no_opencl_platform != 0 && calls == 0)
+    return "OpenCL's loader found no platform: `xferprof doctor` lists the drivers that it can see";
   if (calls != 0)
     return "the program called the runtime, but moved no data and ran no kernel in the time recorded";
   if (session.obstacle[0] != '\0') return std::string(journal::text_of(session.obstacle));
   if (session.processes == 0)
     return "the capture library was not loaded: the program may be linked statically, or setuid";
   if (session.runtime_loaded == 0)
-    return "no process loaded XRT or OpenCL; if a child process did, it began before the recording, or "
-           "LD_PRELOAD was taken out of its environment, as by env -i, sudo or a container";
+    return "no process loaded XRT or OpenCL; one that began before the recording, or on another machine, is "
+           "not recorded";
   return "XRT or OpenCL was loaded, but not called in the time recorded";
 }
 
@@ -81,9 +126,10 @@ void describe_session(Context& context, int64_t calls, int64_t operations) {
   }
   note_program(context);
   note_loss(context);
+  const std::string escape = note_escapes(context);
   if (operations == 0)
     context.catalog.diagnose(Severity::warning, "empty",
-                             "no transfers or runs were recorded: " + why_empty(session, calls));
+                             "no transfers or runs were recorded: " + why_empty(session, calls, escape));
 }
 
 }  // namespace xferprof::ingest

@@ -55,10 +55,14 @@ void* File::reserve_and_map(size_t bytes) const {
 }
 
 std::string read_small_file(const std::string& path) {
-  const File file(path.c_str(), O_RDONLY);
-  std::string text(3000, '\0');
-  text.resize(file ? std::max<ssize_t>(0, read(file.descriptor(), text.data(), text.size())) : 0);
-  return text;
+  char text[3000];
+  return std::string(read_start_of(path.c_str(), text, sizeof text));
+}
+
+std::string_view read_start_of(const char* path, char* memory, size_t bytes) {
+  const File file(path, O_RDONLY);
+  return {memory,
+          file ? static_cast<size_t>(std::max<ssize_t>(0, read(file.descriptor(), memory, bytes))) : 0};
 }
 
 }  // namespace xferprof::journal

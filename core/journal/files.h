@@ -50,5 +50,7 @@ class File {
 
 // The start of a small file, as in /proc; empty on failure.
 std::string read_small_file(const std::string& path);
+// The same into the caller's memory.
+std::string_view read_start_of(const char* path, char* memory, size_t bytes);
 
 }  // namespace xferprof::journal

@@ -44,14 +44,15 @@ std::string xclbin_file_name(const uint8_t (&uuid)[16]) {
   return std::string(hex) + ".xclbin";
 }
 
-uint64_t process_start_ticks(int pid) {
-  const std::string stat = read_small_file("/proc/" + std::to_string(pid) + "/stat");
+uint64_t start_ticks_in(const char* stat_path) {
+  char text[512] = "";
+  const std::string_view stat = read_start_of(stat_path, text, sizeof text - 1);
   size_t at = stat.rfind(") ");
   if (at == std::string::npos || stat[at + 2] == 'Z') return 0;
   constexpr int kFieldsBeforeStartTime = 20;
   for (int field = 0; field < kFieldsBeforeStartTime && at != std::string::npos; ++field)
     at = stat.find(' ', at + 1);
-  return at == std::string::npos ? 0 : std::strtoull(stat.c_str() + at, nullptr, 10);
+  return at == std::string::npos ? 0 : std::strtoull(text + at, nullptr, 10);
 }
 
 int32_t mpi_rank() {

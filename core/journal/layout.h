@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <string>
 
+#include "core/journal/escapes.h"
+
 namespace xferprof::journal {
 
 inline constexpr uint32_t kVersion = 1;
@@ -16,6 +18,12 @@ inline constexpr uint64_t kSessionMagic = 0x31'73'73'65'73'70'66'78;  // "xfpses
 inline constexpr uint64_t kStreamMagic = 0x31'6d'72'74'73'70'66'78;   // "xfpstrm1"
 // Names the journal's folder to the capture library.
 inline constexpr char kFolderVariable[] = "XFERPROF_JOURNAL";
+// The folder that PYTHONPATH must hold, should a script replace that variable.
+inline constexpr char kPythonHooksVariable[] = "XFERPROF_PYTHON_HOOKS";
+inline constexpr char kLibraryName[] = "libxferprof_capture.so";
+// Without it AddressSanitizer refuses to start unless it is the first library, though ours defines nothing
+// that it does.
+inline constexpr char kAsanOption[] = "verify_asan_link_order=0";
 inline constexpr int64_t kNever = INT64_MAX;
 
 // Why a recording ended before its program did, if not for an errno.
@@ -50,6 +58,9 @@ struct alignas(8) Session {
   // The first release's session ends here. Read from its journals, the later fields are zero.
   uint32_t omit_arguments;  // a command is the program's name alone
   char home_folder[252];
+  Escapes escapes;
+  std::atomic<uint32_t> no_opencl_platform;  // a process asked for them, and the loader had found none
+  uint32_t unused;
 
   // Ends the whole recording at `now_ns`: with one thread's records missing, later figures would be wrong.
   void cut_short(int32_t cause, int64_t now_ns);
@@ -57,7 +68,7 @@ struct alignas(8) Session {
   void spend(uint64_t bytes);
 };
 inline constexpr int64_t kShortestSessionBytes = 3560;
-static_assert(sizeof(Session) == 3816 && std::atomic<int64_t>::is_always_lock_free);
+static_assert(sizeof(Session) == 12024 && std::atomic<int64_t>::is_always_lock_free);
 
 // A stream of records. Its file is this header, a ring that is mapped, and the log. The writer moves a full
 // ring to the log's end, so the records are the log's first `logged_bytes` and then the ring's start.
@@ -76,8 +87,9 @@ Session* map_session(const std::string& folder);
 void detach_mapping(void* address, size_t bytes);
 
 std::string xclbin_file_name(const uint8_t (&uuid)[16]);
-// When a process began, which tells it from others of that pid; 0 if it is gone or a zombie.
-uint64_t process_start_ticks(int pid);
+// When a process began, which tells it from others of that pid; 0 if it is gone or a zombie. It does not
+// allocate. In a pid namespace /proc may know this process by another number than getpid(), but as "self".
+uint64_t start_ticks_in(const char* stat_path = "/proc/self/stat");
 // What the MPI launcher has told this process; -1 if none has.
 int32_t mpi_rank();
 

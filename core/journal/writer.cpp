@@ -10,11 +10,12 @@
 
 namespace xferprof::journal {
 
-Writer::Writer(std::string path, Session& session) : session_(session), path_(std::move(path)) {
+Writer::Writer(std::string_view path, Session& session) : session_(session) {
+  path_[path.copy(path_, sizeof path_ - 1)] = '\0';
   const Unnoticed unnoticed;
   void* address = nullptr;
   if (session.stop_cause == 0) {
-    const File file(path_.c_str(), O_RDWR | O_CREAT | O_EXCL);
+    const File file(path_, O_RDWR | O_CREAT | O_EXCL);
     address = file ? file.reserve_and_map(kMappedBytes) : nullptr;
     if (address == nullptr) session.cut_short(errno, now_ns());
     session.spend(kMappedBytes);
@@ -40,7 +41,7 @@ void Writer::empty_ring() {
   const Unnoticed unnoticed;
   if (attached_) {
     // The file is opened each time because a host may close every descriptor, or have none to spare for long.
-    const File file(path_.c_str(), O_WRONLY);
+    const File file(path_, O_WRONLY);
     if (session_.stop_cause == 0 && file && file.write_at(ring_, used_bytes_, kMappedBytes + logged_bytes_)) {
       session_.spend(used_bytes_);
     } else {
@@ -52,6 +53,29 @@ void Writer::empty_ring() {
   used_bytes_ = 0;
   // A reader must see this before it can see the ring overwritten.
   header_->logged_bytes.store(logged_bytes_);
+}
+
+char* Writer::reserve_waiting(size_t bytes) {
+  // One handler may interrupt another, but both return before write_waiting() goes on.
+  size_t before = waiting_bytes_;
+  while (before + bytes <= sizeof waiting_)
+    if (waiting_bytes_.compare_exchange_weak(before, before + bytes)) return waiting_ + before;
+  session_.cut_short(ENOBUFS, now_ns());
+  return nullptr;
+}
+
+// Until waiting_bytes_ is 0 again, a handler adds its records there.
+void Writer::write_waiting() {
+  size_t done = 0;
+  for (size_t end = waiting_bytes_; end != 0;
+       end = waiting_bytes_.compare_exchange_strong(end, 0) ? 0 : end) {
+    while (done < end) {
+      const size_t bytes = reinterpret_cast<const Head*>(waiting_ + done)->words * size_t{8};
+      std::memcpy(reserve(bytes), waiting_ + done, bytes);
+      done += bytes;
+    }
+    publish();
+  }
 }
 
 }  // namespace xferprof::journal

@@ -7,6 +7,7 @@
 #include "core/common/error.h"
 #include "core/common/temporary_folder.h"
 #include "core/recording/journal_folder.h"
+#include "core/recording/running_processes.h"
 
 namespace xferprof {
 namespace {

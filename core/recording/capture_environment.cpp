@@ -42,17 +42,16 @@ std::string CaptureEnvironment::plain_path(const std::string& path, const std::s
 }
 
 CaptureEnvironment::CaptureEnvironment(const std::string& library_path, const std::string& python_hooks) {
-  constexpr const char* kLibraryName = "libxferprof_capture.so";
+  using journal::kLibraryName;
   if (access(library_path.c_str(), R_OK) != 0)
     fail("{} is missing: the installation is incomplete", library_path);
   const std::string library = plain_path(library_path, kLibraryName);
+  const std::string hooks = plain_path(python_hooks, "python");
   variables_ = {{"LD_PRELOAD", join_lists(without_ours("LD_PRELOAD", kLibraryName), library)},
                 {"OPENCL_LAYERS", join_lists(without_ours("OPENCL_LAYERS", kLibraryName), library)},
-                {"PYTHONPATH", join_lists(plain_path(python_hooks, "python"),
-                                          without_ours("PYTHONPATH", "share/xferprof/python"))},
-                // AddressSanitizer refuses to start unless it is the first library, though ours defines
-                // nothing that it does.
-                {"ASAN_OPTIONS", join_lists("verify_asan_link_order=0", variable_or_empty("ASAN_OPTIONS"))}};
+                {"PYTHONPATH", join_lists(hooks, without_ours("PYTHONPATH", "share/xferprof/python"))},
+                {journal::kPythonHooksVariable, hooks},
+                {"ASAN_OPTIONS", join_lists(variable_or_empty("ASAN_OPTIONS"), journal::kAsanOption)}};
 }
 
 CaptureEnvironment::Variables CaptureEnvironment::for_journal(const std::string& journal) const {

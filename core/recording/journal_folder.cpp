@@ -8,17 +8,13 @@
 #include "core/common/error.h"
 #include "core/ingest/ingest.h"
 #include "core/journal/files.h"
+#include "core/recording/running_processes.h"
 #include "core/recording/simulator_log.h"
 
 namespace xferprof {
 namespace {
 
 constexpr std::string_view kJournalSuffix = ".journal";
-
-bool is_on_this_boot(const journal::Session& session) {
-  const std::string boot_id = journal::read_small_file("/proc/sys/kernel/random/boot_id");
-  return boot_id.substr(0, boot_id.find('\n')) == journal::text_of(session.boot_id);
-}
 
 bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
@@ -41,28 +37,6 @@ bool holds_a_session(const std::string& journal) {
   const std::string session = journal + "/session";
   if (access(session.c_str(), R_OK) != 0) return errno == EACCES;
   return journal::read_small_file(session).find_first_not_of('\0') < sizeof(uint64_t);
-}
-
-std::vector<int> live_processes(const std::string& journal, bool with_recorder) {
-  std::vector<int> pids;
-  const auto session = journal::read_session(journal);
-  if (!is_on_this_boot(*session)) return pids;
-  const auto add_if_alive = [&](int pid, uint64_t start_ticks) {
-    if (start_ticks != 0 && journal::process_start_ticks(pid) == start_ticks &&
-        std::find(pids.begin(), pids.end(), pid) == pids.end())
-      pids.push_back(pid);
-  };
-  if (with_recorder) add_if_alive(session->recorder_pid, session->recorder_start_ticks);
-  for (const journal::ProcessFiles& files : journal::list_processes(journal)) {
-    if (files.names.empty()) continue;
-    journal::StreamReader names(files.names);
-    const journal::Head* head = names.next();
-    if (const auto* process = head != nullptr && head->type == journal::Type::process
-                                  ? journal::record_as<journal::Process>(*head)
-                                  : nullptr)
-      add_if_alive(static_cast<int>(head->id), process->start_ticks);
-  }
-  return pids;
 }
 
 bool is_built_from(const std::string& trace_path, const std::string& journal) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "core/common/output_file.h"
 
@@ -13,9 +12,6 @@ bool has_journal(const std::string& trace_path);
 // A recorder that was killed as it began leaves a folder with no session in it, and nothing worth keeping.
 // One that may not be read is taken to have a session.
 bool holds_a_session(const std::string& journal);
-
-// The processes that may still write to it, and with `with_recorder` the one that means to finish it.
-std::vector<int> live_processes(const std::string& journal, bool with_recorder);
 
 // Whether the trace at this path was built from this journal.
 bool is_built_from(const std::string& trace_path, const std::string& journal);

@@ -1,7 +1,5 @@
 #include "core/recording/program.h"
 
-#include <fcntl.h>
-#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,7 +7,7 @@
 #include <sstream>
 
 #include "core/common/error.h"
-#include "core/journal/files.h"
+#include "core/journal/escapes.h"
 
 namespace xferprof {
 namespace {
@@ -39,27 +37,20 @@ std::string find_program(const std::string& name) {
 }
 
 std::string obstacle_to_capture(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) == 0 && (((status.st_mode & S_ISUID) != 0 && status.st_uid != getuid()) ||
-                                           ((status.st_mode & S_ISGID) != 0 && status.st_gid != getgid())))
-    return path + " is setuid or setgid, so the loader will not add the capture library to it";
-  const journal::File file(path.c_str(), O_RDONLY);
-  ElfW(Ehdr) header{};
-  if (!file.read_at(&header, sizeof header, 0) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-    return "";
-  if (header.e_ident[EI_CLASS] != (sizeof(void*) == 8 ? ELFCLASS64 : ELFCLASS32))
-    return path + " is for another word size than this xferprof";
-  for (int i = 0; i < header.e_phnum; ++i) {
-    ElfW(Phdr) segment{};
-    if (!file.read_at(&segment, sizeof segment, header.e_phoff + i * sizeof segment) ||
-        segment.p_type == PT_INTERP)
+  switch (journal::obstacle_in(path.c_str())) {
+    case journal::Obstacle::privileges:
+      return path +
+             " is setuid or setgid, or has capabilities, so the loader will not add the capture library to "
+             "it";
+    case journal::Obstacle::word_size:
+      return path + " is for another word size than this xferprof";
+    case journal::Obstacle::static_link:
+      return path +
+             " is linked statically, so its own calls cannot be hooked; link it with XRT's or OpenCL's "
+             "shared libraries";
+    default:
       return "";
   }
-  // The loader itself, run as a program, has no interpreter either.
-  if (path.substr(path.rfind('/') + 1).rfind("ld-", 0) == 0) return "";
-  return path +
-         " is linked statically, so its own calls cannot be hooked; link it with XRT's or OpenCL's shared "
-         "libraries";
 }
 
 }  // namespace xferprof

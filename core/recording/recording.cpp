@@ -18,6 +18,7 @@
 #include "core/journal/files.h"
 #include "core/journal/layout.h"
 #include "core/recording/journal_folder.h"
+#include "core/recording/running_processes.h"
 
 namespace xferprof {
 namespace {
@@ -59,6 +60,20 @@ void copy_text(char (&field)[kBytes], const std::string& text) {
 journal::Session* new_session_file(const std::string& folder) {
   const journal::File file((folder + "/session").c_str(), O_RDWR | O_CREAT | O_TRUNC);
   return static_cast<journal::Session*>(file ? file.reserve_and_map(sizeof(journal::Session)) : nullptr);
+}
+
+// Empty if nothing did.
+std::string what_outlived(const std::string& journal, const std::vector<int>& left_behind) {
+  const auto sentence = [](int pid) {
+    return fmt::format("process {} ({}) was still running when the recording ended", pid,
+                       name_of_process(pid));
+  };
+  if (!left_behind.empty())
+    return sentence(left_behind.front()) +
+           ": it went on in the background, and `xferprof run --wait` records it to its end";
+  for (const int pid : live_processes(journal, false))
+    if (pid != own_number_in_proc()) return sentence(pid);
+  return "";
 }
 
 }  // namespace
@@ -123,7 +138,7 @@ Recording::Recording(const RecordingOptions& options, const std::vector<std::str
   session.max_bytes = options.max_bytes;
   session.replace_output = overwrite_ == Overwrite::yes;
   session.recorder_pid = getpid();
-  session.recorder_start_ticks = journal::process_start_ticks(getpid());
+  session.recorder_start_ticks = journal::start_ticks_in();
   session.exit_status = -1;
   const std::string boot_id = journal::read_small_file("/proc/sys/kernel/random/boot_id");
   std::error_code ignored;
@@ -150,7 +165,7 @@ void Recording::set_program(int pid) { session_->program_pid = pid; }
 
 void Recording::discard() { remove_journal(journal_); }
 
-void Recording::finish(int exit_status) {
+void Recording::finish(int exit_status, const std::vector<int>& left_behind) {
   session_->exit_status = exit_status;
   session_->finished_ns = journal::now_ns();
   // A process that outlives the program records no more.
@@ -164,12 +179,8 @@ void Recording::finish(int exit_status) {
       fmt::format("xferprof: the records are kept: `xferprof recover {}` makes the trace\n",
                   printable(trace_path_)));
   try {
-    std::vector<int> pids = live_processes(journal_, false);
-    pids.erase(std::remove(pids.begin(), pids.end(), getpid()), pids.end());
     build_trace(journal_, OutputFile(absolute_path_, overwrite_), "outlived",
-                pids.empty()
-                    ? ""
-                    : fmt::format("process {} was still running when the recording ended", pids.front()));
+                what_outlived(journal_, left_behind));
   } catch (const std::exception& error) {
     session_->recorder_start_ticks = 0;  // anyone may now recover it
     fail("{}. The records are kept{}: `xferprof recover {} [-o ELSEWHERE]` makes the trace", error.what(),

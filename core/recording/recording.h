@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/common/output_file.h"
 #include "core/store/ids.h"
@@ -22,6 +23,8 @@ struct RecordingOptions {
   Ns duration_ns = 0;           // 0 for no limit
   int64_t max_bytes = 0;        // of the journal; 0 for no limit
   bool keep_arguments = false;  // they may hold secrets, so by default a command is the program's name alone
+  // For the processes that the program leaves behind, however long they run.
+  bool wait_for_background = false;
 };
 
 // Unless it is finished or discarded its journal stays, for `xferprof recover`.
@@ -41,8 +44,9 @@ class Recording {
   const std::string& journal() const { return journal_; }
 
   void set_program(int pid);
-  // Builds the trace. `exit_status` is the program's, or -1. Throws Error, saying what became of the records.
-  void finish(int exit_status = -1);
+  // Builds the trace. `exit_status` is the program's, or -1. `left_behind` are those of its processes that
+  // still run. Throws Error, saying what became of the records.
+  void finish(int exit_status = -1, const std::vector<int>& left_behind = {});
   // For a program that never started.
   void discard();
 
