@@ -25,6 +25,7 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, and then the arguments
     "core": [c_void_p, c_uint64, c_uint64, c_char_p, c_int],
     "name_register": [None, c_char_p, c_uint32, c_char_p],
     "wrote": [None, c_void_p, c_int64, c_uint64, c_uint32],
+    "wrote_many": [None, c_void_p, c_int64, c_uint64, c_int64, c_uint64, c_char_p, c_uint32, c_uint32],
     "read": [None, c_void_p, c_int64, c_uint64, c_uint32],
     "stream_armed": [c_uint32, c_uint64, c_uint64, c_uint64, c_int, c_int64],
     "stream_polled": [None, c_uint32, c_int64, c_int64, c_int],

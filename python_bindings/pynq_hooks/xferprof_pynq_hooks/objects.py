@@ -170,17 +170,16 @@ class Objects:
         self.syncs_are_wrapped = True
 
         def make(original: Any, to_device: bool) -> Any:
-            def wrapper(buffer: Any) -> None:
+            def wrapper(buffer: Any, *arguments: Any, **options: Any) -> Any:
                 start_ns = time.monotonic_ns()
-                original(buffer)
-                if buffer.coherent is False and handle_of(buffer.device) is None:
-                    self.library.cache_sync(
-                        self.device_key(buffer.device),
-                        buffer.device_address,
-                        buffer.nbytes,
-                        to_device,
-                        start_ns,
-                    )
+                result = original(buffer, *arguments, **options)
+                with self.patches.harmless():
+                    if buffer.coherent is False and handle_of(buffer.device) is None:
+                        device = self.device_key(buffer.device)
+                        self.library.cache_sync(
+                            device, buffer.device_address, buffer.nbytes, to_device, start_ns
+                        )
+                return result
 
             return wrapper
 

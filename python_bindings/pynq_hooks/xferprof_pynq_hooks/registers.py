@@ -6,11 +6,9 @@ is exchanged for a view whose class reports each access.
 
 from __future__ import annotations
 
-import functools
 import sys
 import weakref
-from time import monotonic_ns
-from typing import Any
+from typing import Any, Callable
 
 from .library import Library, encode
 from .objects import Objects
@@ -22,8 +20,11 @@ STATUS, TAIL_HIGH, LENGTH = 0x04, 0x14, 0x28
 UNKNOWN_BYTES = 2**64 - 1
 
 
-def _pointer(array: Any) -> int:
-    return int(array.__array_interface__["data"][0])
+def _arrays() -> Any:
+    """It needs numpy, which PYNQ has loaded by the time that there are registers, and other hosts may lack."""
+    from . import watched_array
+
+    return watched_array
 
 
 class Channel:
@@ -40,7 +41,10 @@ class Channel:
 class Block:
     """The registers of one core."""
 
-    def __init__(self, library: Library, device: int, address: int, length: int) -> None:
+    def __init__(
+        self, library: Library, device: int, address: int, length: int, is_mapped: Callable[[int], bool]
+    ) -> None:
+        self.is_mapped = is_mapped
         self.library, self.device, self.address, self.length = library, device, address, length
         self.channels: dict[int, Channel] = {}  # by the offset of their status
         self.active = True
@@ -78,6 +82,12 @@ class Block:
                 return
         self.library.wrote(self.core, start_ns, offset, value)
 
+    def wrote_many(self, start_ns: int, offset: int, stride: int, count: int, first_values: Any) -> None:
+        data = first_values.tobytes()
+        self.library.wrote_many(
+            self.core, start_ns, offset, stride, count, data, first_values.itemsize, len(first_values)
+        )
+
     def read(self, start_ns: int, offset: int, value: int) -> None:
         receiver = self.channels.get(offset - LENGTH + STATUS)
         if receiver and receiver.ended_op and not (receiver.op or receiver.to_device or receiver.gathers):
@@ -93,64 +103,6 @@ class Block:
             if not channel.to_device:  # until the host asks how many arrived
                 self.library.stream_moved(channel.op, UNKNOWN_BYTES)
             channel.op, channel.ended_op = 0, channel.op
-
-
-@functools.lru_cache(maxsize=None)
-def _watched_class(base: Any) -> Any:
-    class Watched(base):  # type: ignore[misc]
-        _plain = base
-        _block: Block | None = None
-        _first = 0  # the pointer to its first element, once it is needed
-        _origin = 0  # the pointer at which the block's offset 0 would lie
-
-        def __array_finalize__(self, parent: Any) -> None:
-            finalize = getattr(base, "__array_finalize__", None)
-            if finalize is not None:
-                finalize(self, parent)
-            block = getattr(parent, "_block", None)
-            if block is not None and self.base is not None:
-                self._block, self._origin = block, parent._origin
-
-        def _offset(self, index: Any) -> int | None:
-            """Of an element. None if this is a copy, or the recording has ended."""
-            block = self._block
-            if block is None or not block.active or self.ndim != 1:
-                return None
-            first = self._first = self._first or _pointer(self)
-            offset = first - self._origin + int(index) % max(len(self), 1) * self.strides[0]
-            return int(offset) if 0 <= offset < block.length else None
-
-        def _report(self, report: str, start_ns: int, index: Any, value: Any) -> None:
-            offset = self._offset(index) if self.dtype.kind in "iu" else None
-            for word in range((self.itemsize + 3) // 4) if offset is not None else ():
-                getattr(self._block, report)(
-                    start_ns, (offset or 0) + 4 * word, int(value) >> 32 * word & 0xFFFFFFFF
-                )
-
-        def __getitem__(self, index: Any) -> Any:
-            start_ns = monotonic_ns()
-            value = base.__getitem__(self, index)
-            if hasattr(index, "__index__") and not hasattr(value, "__len__"):
-                self._report("read", start_ns, index, value)
-            return value
-
-        def __setitem__(self, index: Any, value: Any) -> None:
-            start_ns = monotonic_ns()
-            base.__setitem__(self, index, value)
-            if type(index) is slice and self.ndim == 1:
-                positions = range(*index.indices(len(self)))
-                # Of registers that are copied to registers the values stay unknown: taking them would be a read.
-                given = 0 if hasattr(value, "_block") else value
-                for position, item in zip(
-                    positions, sys.modules["numpy"].broadcast_to(given, len(positions))
-                ):
-                    self._report("wrote", start_ns, position, item)
-                    start_ns = monotonic_ns()
-            elif hasattr(index, "__index__") and not hasattr(index, "__len__"):
-                self._report("wrote", start_ns, index, value)
-
-    Watched.__name__ = "array"  # it shows in the repr
-    return Watched
 
 
 class Registers:
@@ -174,44 +126,48 @@ class Registers:
                 < description.get("addr_range", 0)
             ):
                 block = Block(
-                    self.patches.library, device, description["phys_addr"], description["addr_range"]
+                    self.patches.library,
+                    device,
+                    description["phys_addr"],
+                    description["addr_range"],
+                    self.is_mapped,
                 )
                 block.describe(description)
                 break
         else:
-            block = Block(self.patches.library, device, mmio.base_addr, mmio.length)
+            block = Block(self.patches.library, device, mmio.base_addr, mmio.length, self.is_mapped)
         self.blocks[device, block.address] = block
         return block
 
+    def is_mapped(self, pointer: int) -> bool:
+        return any(start <= pointer < start + length for start, length, _, _ in self.mappings)
+
     def exchange(self, holder: Any, attribute: str, block: Block, origin: int) -> None:
-        array = getattr(holder, attribute)
-        if not hasattr(array, "_plain"):
-            plain: Any = type(array)
-            array = array.view(_watched_class(plain))
-            vars(holder)[attribute] = array
-        array._block, array._origin = block, origin
+        vars(holder)[attribute] = _arrays().watch(getattr(holder, attribute), block, origin)
         self.holders.append((weakref.ref(holder), attribute))
 
     def watch_mmio(self, mmio: Any) -> None:
         if mmio.device.has_capability("MEMORY_MAPPED") and hasattr(mmio.array, "__array_interface__"):
             block = self.block_at(mmio)
-            origin = _pointer(mmio.array) - (mmio.base_addr - block.address)
-            self.mappings.append((_pointer(mmio.array), mmio.array.nbytes, block, origin))
+            origin = _arrays().pointer_of(mmio.array) - (mmio.base_addr - block.address)
+            self.mappings.append((_arrays().pointer_of(mmio.array), mmio.array.nbytes, block, origin))
             self.exchange(mmio, "array", block, origin)
 
     def watch_register(self, register: Any) -> None:
-        pointer = _pointer(register._buffer) if hasattr(register._buffer, "__array_interface__") else 0
+        pointer = (
+            _arrays().pointer_of(register._buffer) if hasattr(register._buffer, "__array_interface__") else 0
+        )
         for start, length, block, origin in reversed(self.mappings):
             if start <= pointer < start + length:
                 return self.exchange(register, "_buffer", block, origin)
 
     def describe_ip(self, ip: Any) -> None:
-        block = getattr(getattr(getattr(ip, "mmio", None), "array", None), "_block", None)
+        block = _arrays().observer_of(getattr(getattr(ip, "mmio", None), "array", None))
         if block is not None and vars(ip).get("_registers"):
             block.describe({"fullpath": ip._fullpath, "registers": ip._registers})
 
     def channel_of(self, pynq_channel: Any) -> Channel | None:
-        block: Block | None = getattr(pynq_channel._mmio.array, "_block", None)
+        block: Block | None = _arrays().observer_of(pynq_channel._mmio.array)
         if block is None:
             return None
         offset = pynq_channel._offset
@@ -274,5 +230,5 @@ class Registers:
         for reference, attribute in self.holders:
             holder = reference()
             array = vars(holder).get(attribute) if holder is not None else None
-            if array is not None and hasattr(array, "_plain"):
-                vars(holder)[attribute] = array.view(array._plain)
+            if array is not None:
+                vars(holder)[attribute] = _arrays().plain(array)
