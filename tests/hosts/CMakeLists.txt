@@ -24,8 +24,10 @@ endforeach()
 target_link_libraries(xrt_c_api PRIVATE card)
 target_link_libraries(pocl_commands PRIVATE ${OPENCL_LOADER})
 target_link_libraries(gpu_pair PRIVATE ${OPENCL_LOADER})
-target_link_libraries(mpi_ranks PRIVATE MPI::MPI_C)
-target_compile_definitions(mpi_ranks PRIVATE OMPI_SKIP_MPICXX)
+foreach(name mpi_ranks mpi_ignored_arguments)
+  target_link_libraries(${name} PRIVATE MPI::MPI_C)
+  target_compile_definitions(${name} PRIVATE OMPI_SKIP_MPICXX)
+endforeach()
 
 # The same host as users build it in other ways.
 xferprof_host(serial_O0 ${PROJECT_SOURCE_DIR}/examples/serial.cpp)
@@ -33,6 +35,12 @@ target_compile_options(serial_O0 PRIVATE -O0 -fno-pie)
 target_link_options(serial_O0 PRIVATE -no-pie -Wl,-z,now)
 xferprof_host(operation_cost_O0 operation_cost.cpp)
 target_compile_options(operation_cost_O0 PRIVATE -O0)
+xferprof_host(unusual_asan unusual.cpp)
+target_compile_options(unusual_asan PRIVATE -O0 -fno-sanitize=all -fsanitize=address)
+target_link_options(unusual_asan PRIVATE -fno-sanitize=all -fsanitize=address)
+# libxml2 brings ICU's data, which needs no libc and is initialised before it.
+xferprof_host(unusual_icu unusual.cpp)
+target_link_libraries(unusual_icu PRIVATE -Wl,--no-as-needed -l:libxml2.so.2)
 
 # Libraries that tests load into a host or into xferprof.
 foreach(name plugin short_sleep unfriendly_files)

@@ -56,6 +56,26 @@ TEST_F(JournalTest, ARecordCountsOnlyOnceItIsCommitted) {
   EXPECT_EQ(read_ids().size(), 3U);
 }
 
+TEST_F(JournalTest, RecordsThatInterruptAnotherFollowItInOrder) {
+  Writer writer(path, session);
+  constexpr uint32_t kInterruptions = 2;
+  uint32_t id = 0;
+  while (id < 30'000) {  // the ring is emptied several times
+    const std::string name = std::to_string(id);
+    auto& interrupted = writer.begin<Mark>(0, id++, name.size() + 1);
+    for (uint32_t i = 0; i < kInterruptions; ++i, ++id)
+      writer.write_anywhere(Mark{at(0, id)}, std::to_string(id));
+    name.copy(reinterpret_cast<char*>(&interrupted + 1), name.size());
+    if (id == 1 + kInterruptions) {
+      EXPECT_TRUE(read_ids().empty());
+    }
+    writer.commit();
+  }
+  const auto ids = read_ids();
+  EXPECT_EQ(ids.size(), id);
+  EXPECT_TRUE(counts_from_zero(ids));
+}
+
 TEST_F(JournalTest, AReaderBesideAWriterSeesAWholePrefix) {
   Writer writer(path, session);
   std::thread writing([&] { write_marks(writer, 300'000); });
