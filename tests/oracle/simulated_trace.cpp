@@ -28,6 +28,9 @@ class Recorder {
            catalog_.parameters.add({{}, text("in2"), 1, Access::read, AccessSource::inferred}),
            catalog_.parameters.add({{}, text("out"), 2, Access::write, AccessSource::inferred})});
     }
+  }
+
+  void record_all(const Outcome& outcome) {
     for (const Happening& call : outcome.calls) {
       end_runs_seen_by(call.call.start_ns);
       record(call);
@@ -232,7 +235,7 @@ class Recorder {
 
 void write_trace(const Script& script, const Outcome& outcome, const std::string& path) {
   TraceWriter writer(OutputFile(path, Overwrite::yes), "captured");
-  Recorder(script, outcome, writer);
+  Recorder(script, outcome, writer).record_all(outcome);
   finalise(writer);
   writer.commit();
 }
