@@ -66,6 +66,7 @@ class RunVerb : public Verb {
     if (quiet_) {
       for (const Diagnostic& diagnostic : trace.catalog().diagnostics)
         if (diagnostic.kind == "empty" || diagnostic.kind == "lost" || diagnostic.kind == "outlived" ||
+            diagnostic.kind == "python_hooks" ||
             (diagnostic.kind == "escaped" && !trace.catalog().has_diagnostic("empty")))
           say(diagnostic.kind == "lost" ? format_count(diagnostic.count) + " " + diagnostic.message
                                         : diagnostic.message);

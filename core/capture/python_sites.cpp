@@ -22,6 +22,7 @@ struct Interpreter {
   int (*line_of)(PyObject*);
   PyObject* (*attribute)(PyObject*, PyObject*);
   PyObject* (*dictionary_item)(PyObject*, const char*);
+  PyObject* (*system_attribute)(const char*);
   PyObject* (*make_string)(const char*);
   const char* (*utf8)(PyObject*);
   void (*retain)(PyObject*);
@@ -64,12 +65,25 @@ PyObject* attribute_of(PyObject* object, const char* name) {
   return python.attribute(object, Reference(python.make_string(name)).get());
 }
 
+// XRT's calls are seen either way, so without this a trace that lacks a Zynq's runs would look whole.
+void note_if_pynq_is_unwatched() {
+  static std::atomic<bool> asked{false};
+  PyObject* modules = asked.exchange(true) ? nullptr : python.system_attribute("modules");
+  if (modules != nullptr && python.dictionary_item(modules, "xferprof_pynq_hooks") == nullptr)
+    note(Severity::warning, "python_hooks",
+         "PYNQ's registers and DMA are missing, because Python skipped the hooks on PYTHONPATH: start it "
+         "without -I, -E and -S, or use xferprof.record()");
+}
+
 Code describe_code(PyObject* frame, PyObject* code) {
   const Reference globals(attribute_of(frame, "f_globals"));
   std::string_view package =
       string_of(globals.get() != nullptr ? python.dictionary_item(globals.get(), "__name__") : nullptr);
   package = package.substr(0, package.find('.'));
-  if (package == "pynq") return {Owner::pynq};
+  if (package == "pynq") {
+    note_if_pynq_is_unwatched();
+    return {Owner::pynq};
+  }
   for (const char* library : {"pyopencl", "pytools", "numpy", "ctypes", "contextlib", "importlib", "weakref",
                               "mpi4py", "xferprof", "xferprof_pynq_hooks"})
     if (package == library) return {Owner::library};
@@ -160,6 +174,7 @@ void look_for_python() {
       resolve(found.current_frame, "PyEval_GetFrame") && resolve(found.line_of, "PyFrame_GetLineNumber") &&
       resolve(found.attribute, "PyObject_GetAttr") &&
       resolve(found.dictionary_item, "PyDict_GetItemString") &&
+      resolve(found.system_attribute, "PySys_GetObject") &&
       resolve(found.make_string, "PyUnicode_InternFromString") && resolve(found.utf8, "PyUnicode_AsUTF8") &&
       resolve(found.retain, "Py_IncRef") && resolve(found.release, "Py_DecRef") &&
       resolve(found.save_error, "PyErr_Fetch") && resolve(found.restore_error, "PyErr_Restore") &&

@@ -148,9 +148,8 @@ void ProcessIngest::on(ThreadState& thread, const journal::Pause& record) {
   if (record.head.id == 0) return;
   pause_ = Range{context_.writer.new_range_id(),        {},      id_,     thread.id,
                  context_.catalog.intern(kPauseRegion), time_ns, kUnknown};
-  context_.catalog.diagnose(
-      Severity::info, "paused",
-      "the program paused the recording; what it did meanwhile looks like the host's own work");
+  context_.catalog.diagnose(Severity::info, "paused",
+                            "the program paused the recording; what it did meanwhile is unknown");
 }
 
 void ProcessIngest::on(ThreadState&, const journal::Note& record) {

@@ -114,6 +114,13 @@ def test_a_script_that_sets_pythonpath_keeps_the_hooks_for_pynq(tmp_path):
     assert run.value("select count(*) from runs") == 3
 
 
+def test_a_python_that_skips_the_hooks_for_pynq_is_named(tmp_path):
+    python, script = python_host("pynq_zynq.py")
+    for flags in ([], ["-E"]):
+        run = profile(tmp_path, [python, *flags, script, "movers", 1], name=f"trace{len(flags)}")
+        assert ("python_hooks" in run.diagnostics()) == bool(flags)
+
+
 def test_with_wait_a_daemon_is_recorded_to_its_end(tmp_path):
     assert_whole(profile(tmp_path, [host("unusual"), "daemonises", xclbin("basic")], ["--quiet", "--wait"]))
 
