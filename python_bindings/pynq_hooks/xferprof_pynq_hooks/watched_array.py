@@ -17,6 +17,8 @@ import numpy
 
 # The library keeps no more of a block's values: arguments lie at its start.
 _KNOWN_ELEMENTS = 128
+# Whatever a subclass makes of `view`.
+_view_as: Callable[[Any, Any], Any] = numpy.ndarray.view
 _BINARY = "add sub mul truediv floordiv mod pow matmul lshift rshift and or xor".split()
 _OTHER_OPERATORS = "lt le eq ne gt ge neg pos abs invert contains".split()
 
@@ -46,13 +48,14 @@ def observer_of(array: Any) -> Any:
 def watch(array: Any, observer: Observer, origin: int) -> Any:
     """`origin` is the pointer at which the observer's offset 0 would lie."""
     array = plain(array)
-    watched = numpy.ndarray.view(array, _watched_class(type(array)))
+    plain_class: Any = type(array)
+    watched = _view_as(array, _watched_class(plain_class))
     watched._observer, watched._origin = observer, origin
     return watched
 
 
 def plain(value: Any) -> Any:
-    return numpy.ndarray.view(value, value._plain_class) if isinstance(value, _Watched) else value
+    return _view_as(value, value._plain_class) if isinstance(value, _Watched) else value
 
 
 def _plain_throughout(value: Any, exchanged: list[tuple[Any, Any]]) -> Any:
