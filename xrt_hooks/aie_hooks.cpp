@@ -49,8 +49,9 @@ void graph_started(const Scope& scope, Awaitable* graph, int64_t submit_ns, int 
   describe(scope.writer(), graph->device, submit_ns);
   const uint8_t flags = Run::kByRegister | (iterations <= 0 ? Run::kContinuous : 0);
   const Key device = graph->device != nullptr ? graph->device->key() : Key::none;
-  Arguments().write_run(scope.writer(),
-                        Run{at(submit_ns, graph->op, flags), device, {}, kNoAddress, graph->name});
+  Run run{at(submit_ns, graph->op, flags), device, {}, kNoAddress, graph->name};
+  run.iterations = std::max(iterations, 0);
+  Arguments().write_run(scope.writer(), run);
 }
 
 template <bool kInContext>

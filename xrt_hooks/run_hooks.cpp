@@ -95,7 +95,8 @@ void start_run_repeatedly(const Object* run, const unsigned* iterations) {
   const Scope scope(Api::xrt);
   Object keep = *run;
   Call call(scope, start_function);
-  Starting starting(scope, run_of(keep), keep, call.time_ns(), *iterations == 1 ? 0 : Run::kContinuous);
+  Starting starting(scope, run_of(keep), keep, call.time_ns(), *iterations == 1 ? 0 : Run::kContinuous,
+                    *iterations);
   real<start_run_repeatedly>()(run, iterations);
   call.returned();
   starting.started(keep, call.time_ns());

@@ -125,8 +125,9 @@ const uint64_t* request_driver_stamps(uint32_t* packet) {
       std::memset(reinterpret_cast<char*>(packet) + offset_bytes, 0, kStampBytes));
 }
 
-Starting::Starting(const Scope& scope, RunInfo* info, const Object& run, int64_t submit_ns, uint8_t flags)
-    : scope_(scope), info_(info), run_(run), submit_ns_(submit_ns), flags_(flags) {
+Starting::Starting(const Scope& scope, RunInfo* info, const Object& run, int64_t submit_ns, uint8_t flags,
+                   uint32_t iterations)
+    : scope_(scope), info_(info), run_(run), submit_ns_(submit_ns), flags_(flags), iterations_(iterations) {
   if (info_ == nullptr || scope.nested()) {
     info_ = nullptr;
     return;
@@ -165,6 +166,7 @@ void Starting::record() {
           kNoAddress,
           info.kernel != nullptr ? info.kernel->core.name : Text::none};
   run.command = info.command;
+  run.iterations = iterations_;
   if (op_ != Op::none) write_packet_run(writer, info.arguments, run, info.packet);
 }
 

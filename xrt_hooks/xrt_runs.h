@@ -52,7 +52,8 @@ const uint64_t* request_driver_stamps(uint32_t* packet);
 // One start of a run. Make it before the real start, within a Call, and tell it if that returned.
 class Starting {
  public:
-  Starting(const Scope& scope, RunInfo* info, const Object& run, int64_t submit_ns, uint8_t flags = 0);
+  Starting(const Scope& scope, RunInfo* info, const Object& run, int64_t submit_ns, uint8_t flags = 0,
+           uint32_t iterations = 0);
   Starting(const Starting&) = delete;
   Starting& operator=(const Starting&) = delete;
   ~Starting();
@@ -66,6 +67,7 @@ class Starting {
   const Object& run_;
   int64_t submit_ns_;
   uint8_t flags_;
+  uint32_t iterations_;
   Op op_ = Op::none;
 };
 

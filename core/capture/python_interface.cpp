@@ -33,6 +33,10 @@ int xferprof_capture_start(const char* journal) {
 }
 
 void xferprof_capture_stop() { finish_recording(); }
+// The recorded block has failed. If the recording goes on to the process's real exit, that replaces this.
+void xferprof_capture_failed(uint32_t exit_status) {
+  if (Writer* writer = thread_writer()) writer->write(Exit{at(now_ns(), exit_status)});
+}
 int xferprof_capture_is_active() { return recorder.session != nullptr ? 1 : 0; }
 void xferprof_capture_set_paused(int paused) { set_paused(paused != 0); }
 

@@ -1,6 +1,7 @@
 #include "core/capture/python_sites.h"
 
 #include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "core/capture/guarded.h"
@@ -46,13 +47,15 @@ class Reference {
   PyObject* object_;
 };
 
-enum class Owner : uint8_t { user, library, pynq };
+// A `scheduler` runs the user's code, so what lies beyond it did not ask for the call.
+enum class Owner : uint8_t { user, library, pynq, scheduler };
 
 struct Code {
   Owner owner;
   Text file;
   Text function;
-  std::map<std::pair<int, bool>, Site> sites;  // by line, and whether through PYNQ
+  bool is_top_level;                                  // of a script, a module or a cell
+  std::map<std::tuple<int, bool, Site>, Site> sites;  // by line, whether through PYNQ, and the outer site
 };
 
 std::string_view string_of(PyObject* object) {
@@ -91,8 +94,13 @@ Code describe_code(PyObject* frame, PyObject* code) {
   // PyOpenCL compiles a function for each kernel.
   for (const char* prefix : {"<pyopencl", "<generated"})
     if (string_of(file.get()).rfind(prefix, 0) == 0) return {Owner::library};
-  return {Owner::user, intern(string_of(file.get())),
-          intern(string_of(Reference(attribute_of(code, "co_name")).get()))};
+  Owner owner = Owner::user;
+  for (const char* scheduler :
+       {"threading", "concurrent", "asyncio", "multiprocessing", "runpy", "timeit", "IPython"})
+    if (package == scheduler) owner = Owner::scheduler;
+  const Reference function(attribute_of(code, "co_name"));
+  return {owner, intern(string_of(file.get())), intern(string_of(function.get())),
+          string_of(function.get()) == "<module>"};
 }
 
 // No Python runs while objects_lock is held: it could collect garbage, and so reach a hook.
@@ -108,9 +116,37 @@ Code& known_code(PyObject* frame, PyObject* code) {
   return known.try_emplace(code, std::move(described)).first->second;
 }
 
+// Each frame costs a fraction of a microsecond in every call.
+constexpr int kMostUserFrames = 4;
+constexpr int kMostOuterLibraryFrames = 6;
+
+struct Line {
+  Code* code;
+  int number;
+};
+
+// `lines` has the innermost first.
+Site site_of(const Line* lines, int count, bool through_pynq) {
+  const Locked locked(objects_lock);
+  Site outer = Site::none;
+  while (count-- > 0) {
+    Code& code = *lines[count].code;
+    const bool marked = through_pynq && count == 0;
+    Site& site = code.sites[{lines[count].number, marked, outer}];
+    if (site == Site::none)
+      site = add_name(SourceSite{at(0, 0, marked ? SourceSite::kThroughPynq : 0), code.file, code.function,
+                                 static_cast<uint32_t>(lines[count].number), outer});
+    outer = site;
+  }
+  return outer;
+}
+
 Site walk_frames() {
   static PyObject* const code_name = python.make_string("f_code");
   static PyObject* const back_name = python.make_string("f_back");
+  Line lines[kMostUserFrames];
+  int count = 0;
+  int passed_over = 0;
   bool through_pynq = false;
   Reference frame(python.current_frame());
   python.retain(frame.get());
@@ -118,17 +154,16 @@ Site walk_frames() {
     const Reference code_object(python.attribute(frame.get(), code_name));
     if (code_object.get() == nullptr) break;  // the frame is None
     Code& code = known_code(frame.get(), code_object.get());
-    through_pynq = through_pynq || code.owner == Owner::pynq;
-    if (code.owner != Owner::user) continue;
-    const int line = python.line_of(frame.get());
-    const Locked locked(objects_lock);
-    Site& site = code.sites[{line, through_pynq}];
-    if (site == Site::none)
-      site = add_name(SourceSite{at(0, 0, through_pynq ? SourceSite::kThroughPynq : 0), code.file,
-                                 code.function, static_cast<uint32_t>(line)});
-    return site;
+    if (code.owner == Owner::library || code.owner == Owner::pynq) {
+      if (count == 0) through_pynq = through_pynq || code.owner == Owner::pynq;
+      if (count > 0 && ++passed_over == kMostOuterLibraryFrames) break;
+      continue;
+    }
+    // A scheduler's line is better than none, for a library's function that it was given to run.
+    if (code.owner == Owner::user || count == 0) lines[count++] = {&code, python.line_of(frame.get())};
+    if (code.owner == Owner::scheduler || code.is_top_level || count == kMostUserFrames) break;
   }
-  return Site::none;
+  return site_of(lines, count, through_pynq);
 }
 
 // The thread holds the interpreter's lock.

@@ -1,4 +1,4 @@
-// Finds the line of Python behind a call, outside the frames of PYNQ and its like.
+// Finds the line of Python behind a call and a few of its callers, outside the frames of PYNQ and its like.
 #pragma once
 
 #include "core/capture/recorder.h"

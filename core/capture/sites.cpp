@@ -1,5 +1,6 @@
 #include "core/capture/sites.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -10,15 +11,19 @@
 #include "core/capture/guarded.h"
 #include "core/capture/locks.h"
 #include "core/capture/names.h"
+#include "core/capture/python_sites.h"
 #include "core/interpose/loaded_objects.h"
 
 namespace xferprof::capture {
 namespace {
 
 // Enough for XRT's and OpenCL's header wrappers when nothing is inlined.
-constexpr int kDepth = 8;
-// Wrappers have small frames. The bound keeps a guess at a frame of changing size within the stack.
-constexpr ptrdiff_t kLargestFrameBytes = 1024;
+constexpr int kWrapperDepth = 8;
+// With room for the user's own wrappers and their callers.
+constexpr int kDepth = 16;
+// A frame's size may change, and its return address is then looked for in the wrong place. So small an error
+// stays within any stack. Past a larger frame the chain goes on only within the known bounds of the thread's.
+constexpr ptrdiff_t kSmallFrameBytes = 1024;
 constexpr size_t kBuckets = 4096;
 constexpr size_t kMostNodes = 65536;
 
@@ -28,6 +33,8 @@ struct Node {
   const Node* inner;
   const Node* next_in_bucket;
   Caller caller;
+  bool is_large;
+  bool has_left_capture;  // it, or a frame within, is not ours
   // One more than the distance from Origin::stack to the next return address; 0 ends the chain.
   mutable std::atomic<uint32_t> outer_offset_bytes;
 };
@@ -52,10 +59,37 @@ __attribute__((no_sanitize("address", "thread"))) const void* word_at(const char
   return *reinterpret_cast<const void* const*>(place);
 }
 
+struct StackBounds {
+  uintptr_t low;
+  uintptr_t high;  // 0 until asked for
+};
+[[gnu::tls_model("initial-exec")]] __thread StackBounds own_stack;
+
+[[gnu::noinline]] void find_own_stack() {
+  own_stack = {1, 1};
+  guarded([] {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+    void* low = nullptr;
+    size_t bytes = 0;
+    if (pthread_attr_getstack(&attributes, &low, &bytes) == 0)
+      own_stack = {reinterpret_cast<uintptr_t>(low), reinterpret_cast<uintptr_t>(low) + bytes};
+    pthread_attr_destroy(&attributes);
+  });
+}
+
+// False on a coroutine's stack, or a signal handler's.
+bool is_within_own_stack(const char* from, size_t bytes) {
+  if (own_stack.high == 0) find_own_stack();
+  const auto start = reinterpret_cast<uintptr_t>(from);
+  return start >= own_stack.low && start < own_stack.high && bytes <= own_stack.high - start;
+}
+
 struct Frame {
   const void* address;
   const char* stack;
   uint32_t outer_offset_bytes;
+  bool is_large;
   uint32_t module;
   uintptr_t linked_address;
   bool in_capture;
@@ -66,10 +100,13 @@ struct Frame {
 struct Frames {
   Frame at[kDepth];
   int count;
+  int most;
 };
 
 Frames unwind_from(Origin origin) {
-  Frames frames{{{origin.return_address, origin.stack}}, 0};
+  // Python tells its own lines, and the interpreter's many frames would only multiply the chains.
+  const bool seeks_callers = !python_is_present.load(std::memory_order_relaxed);
+  Frames frames{{{origin.return_address, origin.stack}}, 0, seeks_callers ? kDepth : kWrapperDepth};
   if (!interpose::is_unwinding_safe()) return {{frames.at[0]}, 1};
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* data) {
@@ -82,14 +119,17 @@ Frames unwind_from(Origin origin) {
         const auto* stack = reinterpret_cast<const char*>(_Unwind_GetCFA(context));
 #endif
         if (found.count > 0 || address == found.at[0].address) found.at[found.count++] = {address, stack};
-        return found.count < kDepth ? _URC_NO_REASON : _URC_END_OF_STACK;
+        return found.count < found.most ? _URC_NO_REASON : _URC_END_OF_STACK;
       },
       &frames);
   frames.count = std::max(frames.count, 1);
   for (int i = 0; i + 1 < frames.count; ++i) {
     Frame& frame = frames.at[i];
     const Frame& outer = frames.at[i + 1];
-    if (frame.stack < origin.stack || outer.stack - frame.stack > kLargestFrameBytes) break;
+    if (frame.stack < origin.stack) break;
+    frame.is_large = outer.stack - frame.stack > kSmallFrameBytes;
+    if (frame.is_large && !(seeks_callers && is_within_own_stack(origin.stack, outer.stack - origin.stack)))
+      break;
     for (const char* place = outer.stack; place > frame.stack && frame.outer_offset_bytes == 0;) {
       place -= sizeof(void*);
       if (word_at(place) == outer.address) frame.outer_offset_bytes = place - origin.stack + 1;
@@ -125,31 +165,41 @@ void locate(Frame& frame) {
   if (found) frame.module = module_id(path);
 }
 
+// Null if there is no room. Callers get half of it at most, so that each new line still finds some.
+const Node* add_node(const Node* inner, Frame& frame, int depth) {
+  locate(frame);
+  const Locked locked(objects_lock);
+  if (const Node* node = find_node(inner, frame.address)) return node;
+  if (node_count >= (depth < kWrapperDepth ? kMostNodes : kMostNodes / 2)) return nullptr;
+  ++node_count;
+  const bool had_left_capture = inner != nullptr && inner->has_left_capture;
+  const Site inner_site = inner != nullptr ? inner->caller.site : Site::none;
+  const Caller caller{add_name(CodeSite{{}, inner_site, frame.module, frame.linked_address}),
+                      had_left_capture ? inner->caller.is_opencl_on_xrt : frame.in_opencl_on_xrt};
+  auto& bucket = bucket_of(inner, frame.address);
+  return bucket = new Node{frame.address,
+                           inner,
+                           bucket,
+                           caller,
+                           frame.is_large,
+                           had_left_capture || !frame.in_capture,
+                           {frame.in_system_library ? 0 : frame.outer_offset_bytes}};
+}
+
 Caller learn_chain(Origin origin) {
   Frames frames = unwind_from(origin);
   const Node* inner = nullptr;
-  bool outside_capture = false;
   for (int i = 0; i < frames.count; ++i) {
     Frame& frame = frames.at[i];
-    locate(frame);
-    if (frame.in_system_library) frame.outer_offset_bytes = 0;
-    const Locked locked(objects_lock);
     const Node* node = find_node(inner, frame.address);
+    if (node == nullptr) node = add_node(inner, frame, i);
     if (node == nullptr) {
-      if (node_count++ >= kMostNodes) {
-        if (inner != nullptr) inner->outer_offset_bytes = 0;
-        break;
-      }
-      const Site inner_site = inner != nullptr ? inner->caller.site : Site::none;
-      const Caller caller{add_name(CodeSite{{}, inner_site, frame.module, frame.linked_address}),
-                          outside_capture ? inner->caller.is_opencl_on_xrt : frame.in_opencl_on_xrt};
-      auto& bucket = bucket_of(inner, frame.address);
-      bucket = node = new Node{frame.address, inner, bucket, caller, {frame.outer_offset_bytes}};
-    } else if (node->outer_offset_bytes != frame.outer_offset_bytes) {
-      node->outer_offset_bytes = 0;  // the frame's size varies
+      if (inner != nullptr) inner->outer_offset_bytes = 0;
+      break;
     }
+    if (node->outer_offset_bytes != frame.outer_offset_bytes)
+      node->outer_offset_bytes = 0;  // its size varies
     inner = node;
-    outside_capture = outside_capture || !frame.in_capture;
     if (node->outer_offset_bytes == 0) break;
   }
   return inner != nullptr ? inner->caller : Caller{};
@@ -161,6 +211,8 @@ Caller find_caller(Origin origin) {
   for (const Node* node = find_node(nullptr, origin.return_address); node != nullptr;) {
     const uint32_t offset_bytes = node->outer_offset_bytes.load(std::memory_order_relaxed);
     if (offset_bytes == 0) return node->caller;
+    if (node->is_large && !is_within_own_stack(origin.stack, offset_bytes - 1 + sizeof(void*)))
+      return node->caller;
     node = find_node(node, word_at(origin.stack + offset_bytes - 1));
   }
   Caller caller;

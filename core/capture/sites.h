@@ -1,6 +1,6 @@
 // Finds where a call came from, at the cost of a few loads. The first time that a chain of callers is met it
 // is unwound properly, and the place of each return address on the stack is noted; after that the chain is
-// followed through those places. Ingest picks from the chain the first frame that is the user's own.
+// followed through those places. Ingest picks from the chain the frames that are the user's own.
 #pragma once
 
 #include "core/capture/recorder.h"

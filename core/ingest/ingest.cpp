@@ -80,7 +80,7 @@ void ingest_journal(const std::string& folder, TraceWriter& writer, const ExactR
     context.catalog.diagnose(Severity::error, "damaged",
                              "files of the journal are damaged, and were read only as far as they are whole",
                              damaged);
-  for (const std::string& path : recording.sites.lines.changed_modules())
+  for (const std::string& path : recording.lines.changed_modules())
     context.catalog.diagnose(
         Severity::info, "no_source_lines",
         fmt::format("{} has changed or gone since it ran, so its calls have no lines", path));

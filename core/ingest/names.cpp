@@ -4,13 +4,8 @@ namespace xferprof::ingest {
 
 using journal::Type;
 
-SiteId Sites::intern(std::string_view file, int64_t line, std::string_view function) {
-  const Site site{
-      {}, catalog_.intern(file), catalog_.intern(function), file.empty() || line <= 0 ? kUnknown : line};
-  SiteId& id = ids_[{site.file, site.line, site.function}];
-  if (id == SiteId::none) id = catalog_.sites.add(site);
-  return id;
-}
+// A bound for damaged journals, whose chains may be rings.
+constexpr size_t kLongestChain = 64;
 
 template <class Record>
 void Names::keep(const journal::Head& head, Record Entry::*field) {
@@ -22,7 +17,8 @@ void Names::keep(const journal::Head& head, Record Entry::*field) {
   }
 }
 
-Names::Names(Catalog& catalog, Sites& sites, const std::string& path) : catalog_(catalog), sites_(sites) {
+Names::Names(Catalog& catalog, SourceLines& lines, const std::string& path)
+    : catalog_(catalog), lines_(lines) {
   if (path.empty()) return;
   journal::StreamReader reader(path);
   while (const journal::Head* head = reader.next()) {
@@ -79,26 +75,44 @@ TextId Names::text(journal::Text text) {
   return entry != nullptr ? entry->text_id : TextId::none;
 }
 
-SiteId Names::resolve(Entry& site) {
-  if (site.type == Type::source_site) {
-    const auto alias = aliases_.find(site.source.file);
-    return sites_.intern(string(alias != aliases_.end() ? alias->second : site.source.file), site.source.line,
-                         string(site.source.function));
+std::vector<SourceLine> Names::python_frames(const Entry& site) {
+  std::vector<SourceLine> frames;
+  for (const Entry* frame = &site; frame != nullptr && frames.size() < kLongestChain;
+       frame = find(number(frame->source.outer), Type::source_site)) {
+    const journal::SourceSite& source = frame->source;
+    const auto alias = aliases_.find(source.file);
+    frames.push_back({string(alias != aliases_.end() ? alias->second : source.file),
+                      static_cast<int>(source.line), string(source.function)});
   }
-  // The chain is stored from its outer end, and the innermost frame of the user's is wanted.
-  constexpr size_t kLongestChain = 64;
+  return frames;
+}
+
+std::vector<SourceLine> Names::native_frames(const Entry& site) {
+  // The chain is stored from its outer end.
   std::vector<const Entry*> chain;
   for (const Entry* frame = &site; frame != nullptr && chain.size() < kLongestChain;
        frame = find(number(frame->code.inner), Type::code_site))
     chain.push_back(frame);
+  std::vector<SourceLine> frames;
   for (auto frame = chain.rbegin(); frame != chain.rend(); ++frame) {
     const Entry* module = find((*frame)->code.module, Type::module);
     if (module == nullptr) continue;
-    const SourceLine line = sites_.lines.find(
+    const std::vector<SourceLine>& lines = lines_.find(
         {module->text, module->module.file_bytes, module->module.changed_ns}, (*frame)->code.address);
-    if (line.is_users) return sites_.intern(line.file, line.line, line.function);
+    frames.insert(frames.end(), lines.begin(), lines.end());
   }
-  return SiteId::none;
+  return frames;
+}
+
+SiteId Names::resolve(const Entry& site) {
+  const std::vector<SourceLine> frames =
+      site.type == Type::source_site ? python_frames(site) : native_frames(site);
+  SiteId id = SiteId::none;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    const int64_t line = frame->file.empty() || frame->line <= 0 ? kUnknown : frame->line;
+    id = catalog_.intern_site({{}, catalog_.intern(frame->file), catalog_.intern(frame->function), line, id});
+  }
+  return id;
 }
 
 Names::Origin Names::origin(uint32_t function_id, journal::Site site_id) {

@@ -8,22 +8,10 @@
 
 namespace xferprof::ingest {
 
-// Shared by all processes, so that a site is one row however many of them met it.
-class Sites {
- public:
-  explicit Sites(Catalog& catalog) : catalog_(catalog) {}
-  SiteId intern(std::string_view file, int64_t line, std::string_view function);
-  SourceLines lines;
-
- private:
-  Catalog& catalog_;
-  std::map<std::tuple<TextId, int64_t, TextId>, SiteId> ids_;
-};
-
 class Names {
  public:
   // `path` may be empty, or the file damaged: what is not there has no name.
-  Names(Catalog& catalog, Sites& sites, const std::string& path);
+  Names(Catalog& catalog, SourceLines& lines, const std::string& path);
 
   const std::optional<journal::Process>& process() const { return process_; }
   const std::string& command() const { return command_; }
@@ -58,10 +46,13 @@ class Names {
   template <class Record>
   void keep(const journal::Head& head, Record Entry::*field);
   Entry* find(uint32_t id, journal::Type type);
-  SiteId resolve(Entry& site);
+  // Both give the user's frames, innermost first.
+  std::vector<SourceLine> python_frames(const Entry& site);
+  std::vector<SourceLine> native_frames(const Entry& site);
+  SiteId resolve(const Entry& site);
 
   Catalog& catalog_;
-  Sites& sites_;
+  SourceLines& lines_;
   std::vector<Entry> entries_;  // by id, from 1
   std::map<journal::Text, journal::Text> aliases_;
   std::optional<journal::Process> process_;

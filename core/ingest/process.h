@@ -10,13 +10,9 @@ namespace xferprof::ingest {
 // What the processes of a recording share.
 struct Recording {
   explicit Recording(Context& shared)
-      : context(shared),
-        sites(shared.catalog),
-        devices(shared),
-        parameters(shared.catalog),
-        operations(shared, parameters) {}
+      : context(shared), devices(shared), parameters(shared.catalog), operations(shared, parameters) {}
   Context& context;
-  Sites sites;
+  SourceLines lines;
   Devices devices;
   Parameters parameters;
   Operations operations;

@@ -88,6 +88,18 @@ std::string note_escapes(Context& context) {
   return first;
 }
 
+void note_window(Context& context) {
+  const journal::Session& session = context.session;
+  if (session.delay_ns != 0)
+    context.catalog.diagnose(Severity::info, "window",
+                             "the recording began after the program did, as --delay asked");
+  // Where the program's end was not seen, it is taken to be running still.
+  const int64_t program_end_ns = session.finished_ns != 0 ? session.finished_ns : journal::now_ns();
+  if (session.stop_cause == 0 && session.end_ns < program_end_ns)
+    context.catalog.diagnose(Severity::info, "window",
+                             "the recording ended before the program did, as --duration asked");
+}
+
 std::string why_empty(const journal::Session& session, int64_t calls, const std::string& escape) {
   if (session.stop_cause != 0) return "the recording stopped before the first of them";
   if (!escape.empty()) return escape;
@@ -127,6 +139,7 @@ void describe_session(Context& context, int64_t calls, int64_t operations) {
   note_program(context);
   note_loss(context);
   const std::string escape = note_escapes(context);
+  note_window(context);
   if (operations == 0)
     context.catalog.diagnose(Severity::warning, "empty",
                              "no transfers or runs were recorded: " + why_empty(session, calls, escape));

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 
 namespace xferprof::ingest {
 namespace {
@@ -84,14 +85,16 @@ Dwarf_Word number_of(Dwarf_Die& die, unsigned name) {
   return value;
 }
 
-// Walks out of inlined wrappers until it is in the user's source.
-void find_line(Dwarf_Die* unit, Dwarf_Addr address, SourceLine& result) {
-  Dwarf_Line* line = dwarf_getsrc_die(unit, address);
-  const char* file = line != nullptr ? dwarf_linesrc(line, nullptr, nullptr) : nullptr;
+// Walks out of inlined functions, and keeps those in the user's source. `symbol` names the one real function.
+// Nothing if the address has no line.
+std::optional<std::vector<SourceLine>> find_lines(Dwarf_Die* unit, Dwarf_Addr address,
+                                                  const std::string& symbol) {
+  Dwarf_Line* innermost = dwarf_getsrc_die(unit, address);
+  const char* file = innermost != nullptr ? dwarf_linesrc(innermost, nullptr, nullptr) : nullptr;
+  int line = 0;
   Dwarf_Files* files = nullptr;
-  if (file == nullptr || dwarf_lineno(line, &result.line) != 0 ||
-      dwarf_getsrcfiles(unit, &files, nullptr) != 0)
-    return;
+  if (file == nullptr || dwarf_lineno(innermost, &line) != 0 || dwarf_getsrcfiles(unit, &files, nullptr) != 0)
+    return std::nullopt;
   // With a relative -I, only the whole path shows that a header is a library's.
   Dwarf_Attribute attribute;
   const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
@@ -101,17 +104,18 @@ void find_line(Dwarf_Die* unit, Dwarf_Addr address, SourceLine& result) {
   };
   std::vector<Dwarf_Die> functions;
   find_functions(*unit, address, functions);
-  for (; functions.size() > 1 && is_library_source(whole_path(file)); functions.pop_back()) {
-    const char* caller = dwarf_filesrc(files, number_of(functions.back(), DW_AT_call_file), nullptr, nullptr);
-    if (caller == nullptr) break;
-    file = caller;
-    result.line = static_cast<int>(number_of(functions.back(), DW_AT_call_line));
+  std::vector<SourceLine> lines;
+  for (; file != nullptr; functions.pop_back()) {
+    const bool inlined = functions.size() > 1;
+    const char* name = inlined ? dwarf_diename(&functions.back()) : nullptr;
+    if (const std::string path = whole_path(file); !is_library_source(path))
+      lines.push_back(
+          {std::filesystem::path(path).lexically_normal(), line, name != nullptr ? name : symbol});
+    if (!inlined) break;
+    file = dwarf_filesrc(files, number_of(functions.back(), DW_AT_call_file), nullptr, nullptr);
+    line = static_cast<int>(number_of(functions.back(), DW_AT_call_line));
   }
-  if (const char* name = functions.size() > 1 ? dwarf_diename(&functions.back()) : nullptr)
-    result.function = name;
-  result.file = whole_path(file);
-  result.is_users = !is_library_source(result.file);
-  result.file = std::filesystem::path(result.file).lexically_normal();
+  return lines;
 }
 
 }  // namespace
@@ -135,24 +139,29 @@ Dwfl_Module* SourceLines::open(const ModuleFile& file) {
   return opened.module;
 }
 
-SourceLine SourceLines::find(const ModuleFile& file, uint64_t return_address) {
-  SourceLine result;
-  result.function = fmt::format("{}+0x{:x}", base_name(file.path), return_address);
-  if (file.path.empty() || is_library_module(file.path)) return result;
-  result.is_users = true;
+std::vector<SourceLine> SourceLines::look_up(const ModuleFile& file, uint64_t return_address) {
+  if (file.path.empty() || is_library_module(file.path)) return {};
+  SourceLine without_line{"", 0, fmt::format("{}+0x{:x}", base_name(file.path), return_address)};
   Dwfl_Module* module = open(file);
-  if (module == nullptr) return result;
+  if (module == nullptr) return {without_line};
   const Dwarf_Addr address = (return_address & ~uint64_t{sizeof(void*) == 4}) - 1;  // within the call itself
   GElf_Sym symbol;
   GElf_Off offset = 0;
   const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-  if (name != nullptr && offset < symbol.st_size) {
-    result.function = demangled(name);
-    result.is_users = !is_library_symbol(name);
-  }
+  const bool has_name = name != nullptr && offset < symbol.st_size;
+  if (has_name) without_line.function = demangled(name);
   Dwarf_Addr bias = 0;
-  if (Dwarf_Die* unit = unit_at(module, address, bias)) find_line(unit, address - bias, result);
-  return result;
+  if (Dwarf_Die* unit = unit_at(module, address, bias)) {
+    if (auto lines = find_lines(unit, address - bias, without_line.function)) return std::move(*lines);
+  }
+  if (has_name && is_library_symbol(name)) return {};
+  return {without_line};
+}
+
+const std::vector<SourceLine>& SourceLines::find(const ModuleFile& file, uint64_t return_address) {
+  const auto [entry, added] = found_.try_emplace({return_address, file.path, file.changed_ns});
+  if (added) entry->second = look_up(file, return_address);
+  return entry->second;
 }
 
 }  // namespace xferprof::ingest

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 struct Dwfl;
@@ -18,7 +19,6 @@ struct ModuleFile {
 };
 
 struct SourceLine {
-  bool is_users = false;
   std::string file;  // empty without debug information
   int line = 0;
   std::string function;  // or else the module and offset
@@ -26,7 +26,8 @@ struct SourceLine {
 
 class SourceLines {
  public:
-  SourceLine find(const ModuleFile& module, uint64_t return_address);
+  // The user's frames at an address, innermost first: several where functions were inlined.
+  const std::vector<SourceLine>& find(const ModuleFile& module, uint64_t return_address);
   // Modules that had been rebuilt or removed by the time of asking.
   const std::vector<std::string>& changed_modules() const { return changed_; }
 
@@ -36,8 +37,10 @@ class SourceLines {
     Dwfl_Module* module = nullptr;
   };
   Dwfl_Module* open(const ModuleFile& module);
+  std::vector<SourceLine> look_up(const ModuleFile& module, uint64_t return_address);
 
   std::map<std::pair<std::string, int64_t>, Opened> opened_;
+  std::map<std::tuple<uint64_t, std::string, int64_t>, std::vector<SourceLine>> found_;
   std::vector<std::string> changed_;
 };
 

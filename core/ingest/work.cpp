@@ -83,6 +83,7 @@ void ProcessIngest::on(ThreadState& thread, const journal::Run& record) {
   row.device = device.id;
   row.submit_ns = time_ns;
   if ((record.head.flags & journal::Run::kContinuous) != 0) row.kind = RunKind::continuous;
+  if (record.iterations != 0) row.iterations = record.iterations;
   submit_run(run);
   if (run.cu == nullptr) {
     const std::string& name = context_.catalog.text(kernel);

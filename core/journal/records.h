@@ -126,9 +126,10 @@ XFERPROF_RECORD(FunctionName, function, 24, Api api; Role role; uint8_t unused[6
 XFERPROF_RECORD(Module, module, 32, int64_t file_bytes; int64_t changed_ns;);
 // A return address, as its module was linked. `inner` is the site that it called, back to the hook.
 XFERPROF_RECORD(CodeSite, code_site, 32, Site inner; uint32_t module; uint64_t address;);
-// A line of Python. kThroughPynq: PYNQ's code stood between it and the hook.
+// A line of Python. kThroughPynq: PYNQ's code stood between it and the hook. `outer` is the user's line
+// that called it.
 XFERPROF_RECORD(SourceSite, source_site, 32, static constexpr uint8_t kThroughPynq = 1; Text file;
-                Text function; uint32_t line; uint32_t unused;);
+                Text function; uint32_t line; Site outer;);
 
 // What to call a source file, such as the temporary one of a notebook's cell.
 XFERPROF_RECORD(FileAlias, file_alias, 24, Text file; Text alias;);
@@ -189,11 +190,11 @@ struct RunArgument {
 // A run is handed to the driver. id: its Op. `kernel` is the name as the host gave it, perhaps with CUs. The
 // CUs are those of cu_mask, else the one at cu_address, else those of that name. Tail: the arguments that
 // were given as buffers, then the registers from kFirstRegister on, in which ingest finds the others.
-// `command` is the OpenCL command for which XRT started it.
+// `command` is the OpenCL command for which XRT started it. `iterations` is the host's count, or 0.
 XFERPROF_RECORD(Run, run, 64, static constexpr uint8_t kByRegister = 1, kContinuous = 2;
                 static constexpr unsigned kFirstRegister = 4; Key device; uint64_t cu_mask[2];
                 uint64_t cu_address; Text kernel; uint16_t arguments; uint16_t registers; Op command;
-                uint32_t unused;);
+                uint32_t iterations;);
 // The host polled the operation (id) and found it unfinished.
 XFERPROF_RECORD(Busy, busy, 16);
 // The operation (id) ended after last_busy_ns and by time_ns. kUnobserved: that is all that can be said.

@@ -161,11 +161,10 @@ class TraceCopier {
         [](const Function& a, const Function& b) {
           return a.name == b.name && a.api == b.api && a.role == b.role;
         });
-    copy_table(
-        from_.sites, to_.sites, [&](Site& r) { translate(r.file, r.function); },
-        [](const Site& a, const Site& b) {
-          return a.file == b.file && a.function == b.function && a.line == b.line;
-        });
+    for (Site site : from_.sites) {
+      translate(site.file, site.function, site.outer);
+      ids<SiteId>().add(site.id, to_.intern_site(site));
+    }
     copy_table(
         from_.parameters, to_.parameters, [&](Parameter& r) { translate(r.name); }, never);
 

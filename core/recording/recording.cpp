@@ -151,6 +151,7 @@ Recording::Recording(const RecordingOptions& options, const std::vector<std::str
   for (size_t i = 1; options.keep_arguments && i < command.size(); ++i) words += " " + command[i];
   copy_text(session.command, words);
   if (const char* home = getenv("HOME")) copy_text(session.home_folder, home);
+  session.delay_ns = options.delay_ns;
   session.epoch_ns = journal::read_clock_ns(CLOCK_REALTIME) + options.delay_ns;
   session.begin_ns = journal::now_ns() + options.delay_ns;
   session.end_ns = options.duration_ns != 0 ? session.begin_ns + options.duration_ns : journal::kNever;

@@ -38,6 +38,12 @@ FunctionId Catalog::intern_function(std::string_view name, Api api, CallRole rol
   return functions.add({{}, text, api, role});
 }
 
+SiteId Catalog::intern_site(const Site& site) {
+  SiteId& id = site_ids_[{site.file, site.line, site.function, site.outer}];
+  if (id == SiteId::none) id = sites.add(site);
+  return id;
+}
+
 CuSetId Catalog::intern_cu_set(const std::vector<CuId>& cus) {
   if (cus.empty()) return CuSetId::none;
   const uint32_t count = cu_set_members.empty() ? 0 : number(cu_set_members.back().set);

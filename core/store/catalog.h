@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -74,12 +75,14 @@ struct Function {
   CallRole role{};
 };
 
-// Where a call came from. `function` is the caller's name, or else its module and offset.
+// One of the user's frames. A call's site is the innermost, so a line has a site for each way of reaching it.
+// `function` is the frame's function, or else its module and offset.
 struct Site {
   SiteId id{};
   TextId file{};
   TextId function{};
   int64_t line = kUnknown;
+  SiteId outer{};  // the user's next frame outwards; always a lower id
 };
 
 // A kernel's buffer argument.
@@ -150,6 +153,7 @@ class Catalog {
 
   // Each gives the same id for the same arguments.
   FunctionId intern_function(std::string_view name, Api api, CallRole role);
+  SiteId intern_site(const Site& site);
   CuSetId intern_cu_set(const std::vector<CuId>& cus);
   std::vector<CuId> cus_in(CuSetId set) const;
 
@@ -182,6 +186,7 @@ class Catalog {
  private:
   std::vector<std::string> texts_;
   std::unordered_map<std::string, TextId> text_ids_;
+  std::map<std::tuple<TextId, int64_t, TextId, SiteId>, SiteId> site_ids_;
 };
 
 }  // namespace xferprof

@@ -43,7 +43,8 @@ void visit_span(V& v, R& r) {
 XFERPROF_LAYOUT(Transfer, "_transfers", visit_operation(v, r),
                 v(r.kind, r.direction, r.implicit, r.buffer, r.bank, r.src_device, r.src_buffer, r.src_bank,
                   r.bytes, r.offset_bytes, r.hash));
-XFERPROF_LAYOUT(Run, "_runs", visit_operation(v, r), v(r.kind, r.cu_source, r.kernel, r.cu, r.allowed_cus));
+XFERPROF_LAYOUT(Run, "_runs", visit_operation(v, r),
+                v(r.kind, r.cu_source, r.kernel, r.cu, r.allowed_cus, r.iterations));
 XFERPROF_LAYOUT(Call, "_calls",
                 v(r.id, r.process, r.thread, r.function, r.site, r.buffer, r.detail, r.status),
                 visit_span(v, r), v(r.count, r.result, r.bytes));
@@ -64,7 +65,7 @@ XFERPROF_LAYOUT(Stream, "_streams", v(r.from, r.to));
 XFERPROF_LAYOUT(XclbinLoad, "_xclbin_loads", v(r.device, r.xclbin_uuid, r.path, r.start_ns, r.end_ns));
 XFERPROF_LAYOUT(Queue, "_queues", v(r.id, r.device, r.in_order));
 XFERPROF_LAYOUT(Function, "_functions", v(r.id, r.name, r.api, r.role));
-XFERPROF_LAYOUT(Site, "_sites", v(r.id, r.file, r.function, r.line));
+XFERPROF_LAYOUT(Site, "_sites", v(r.id, r.file, r.function, r.line, r.outer));
 XFERPROF_LAYOUT(Parameter, "_parameters", v(r.id, r.name, r.index, r.access, r.access_source));
 XFERPROF_LAYOUT(Diagnostic, "_diagnostics", v(r.severity, r.kind, r.count, r.message));
 XFERPROF_LAYOUT(OverlapRow, "_overlap",

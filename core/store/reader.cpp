@@ -10,6 +10,7 @@
 #include "core/common/error.h"
 #include "core/common/text.h"
 #include "core/store/columns.h"
+#include "core/store/older_formats.h"
 #include "core/store/schema.h"
 
 namespace xferprof {
@@ -70,7 +71,7 @@ class RowDecoder {
     const int64_t value = statement_.integer(column_++);
     if constexpr (!columns::kIsId<Enum>) {
       constexpr unsigned kCount = code_count<Enum>();
-      if (static_cast<uint64_t>(value) >= kCount) fail_value();
+      if (known(value) && static_cast<uint64_t>(value) >= kCount) fail_value();
     }
     field = static_cast<Enum>(known(value) ? value : 0);
   }
@@ -107,6 +108,7 @@ std::map<std::string, std::string> read_pairs(const Database& database, const st
 
 Catalog read_catalog(const Database& database) {
   check_schema(database);
+  stand_in_for_appended(database, tables_sql());
   Catalog catalog;
   for (Statement row(database, "select id, text from _texts order by id"); row.step();) {
     if (number(catalog.intern(row.text(1))) != row.integer(0)) fail_dangling_id();
@@ -122,6 +124,9 @@ Catalog read_catalog(const Database& database) {
       append(table, row);
     }
   });
+  for (const Site& site : catalog.sites) {
+    if (site.outer >= site.id) fail_value();  // a walk outwards might never end
+  }
   return catalog;
 }
 

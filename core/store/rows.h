@@ -50,6 +50,7 @@ struct Run : Operation {
   TextId kernel{};
   CuId cu{};
   CuSetId allowed_cus{};
+  int64_t iterations = kUnknown;  // if the host started it with a count, as xrt::autostart{n}
 };
 
 struct Call {

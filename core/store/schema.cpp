@@ -41,7 +41,7 @@ std::string decode_sql(std::string_view code, std::string_view column) {
 }
 
 std::string expand(std::string_view source) {
-  std::string sql(source.substr(source.find("create ")));
+  std::string sql(source.substr(source.find("\ncreate ")));
   for (size_t at = 0; (at = sql.find('@', at)) != std::string::npos;) {
     const size_t open = sql.find('(', at);
     const size_t close = sql.find(')', open);
@@ -63,13 +63,19 @@ void create_schema(const Database& database) {
   for (const EmbeddedFile& file : schema_files()) database.execute(expand(file.contents));
 }
 
-std::string table_definition(const std::string& name) {
-  for (const auto& [file, sql] : schema_files()) {
-    const size_t at = sql.find(name + " (");
-    if (file == "tables.sql" && at != std::string::npos)
-      return std::string(sql.substr(at, sql.find(';', at) - at));
+std::string tables_sql() {
+  std::string sql;
+  for (const EmbeddedFile& file : schema_files()) {
+    if (file.name == "tables.sql") sql = expand(file.contents);
   }
-  fail("a trace has no table {}", name);
+  return sql;
+}
+
+std::string table_definition(const std::string& name) {
+  const std::string sql = tables_sql();
+  const size_t at = sql.find(name + " (");
+  if (at == std::string::npos) fail("a trace has no table {}", name);
+  return sql.substr(at, sql.find(';', at) - at);
 }
 
 std::vector<PublicView> public_views() {

@@ -8,11 +8,13 @@
 namespace xferprof {
 
 // The `user_version` that this release writes, and the latest that it reads.
-inline constexpr int kTraceFormat = 1;
+inline constexpr int kTraceFormat = 2;
 
 void create_schema(const Database& database);
 
-// What follows `create table` for one of the private tables.
+// The statements that make the private tables.
+std::string tables_sql();
+// What follows `create table` for one of them.
 std::string table_definition(const std::string& name);
 
 struct PublicView {

@@ -1,5 +1,7 @@
 -- The private tables. columns.h maps rows to them; views.sql is what users see.
 -- To keep rows small, texts and enumerations are numbers, and a column named *_dt is in ns after at_ns.
+-- Columns and tables are only appended, and older_formats.cpp stands in for those that a file lacks. Write a
+-- new table as `create table if not exists`: a file that lacks any other is damaged.
 
 create table _transfers (
   id integer primary key, process int, thread int, device int, call int, queue int, at_ns int, queued_dt int,
@@ -11,7 +13,7 @@ create table _runs (
   id integer primary key, process int, thread int, device int, call int, queue int, at_ns int, queued_dt int,
   submit_dt int, start_dt int, end_dt int, end_error_ns int, sim_start_ns int, sim_end_ns int,
   sim_error_ns int, api int, start_timing int, end_timing int, status int, kind int, cu_source int,
-  kernel int, cu int, allowed_cus int);
+  kernel int, cu int, allowed_cus int, iterations int);
 create table _calls (
   id integer primary key, process int, thread int, function int, site int, buffer int, detail int, status int,
   at_ns int, end_dt int, count int, result int, bytes int);
@@ -39,7 +41,7 @@ create table _streams (from_cu int, to_cu int);
 create table _xclbin_loads (device int, xclbin_uuid int, path int, start_ns int, end_ns int);
 create table _queues (id integer primary key, device int, in_order int);
 create table _functions (id integer primary key, name int, api int, role int);
-create table _sites (id integer primary key, file int, function int, line int);
+create table _sites (id integer primary key, file int, function int, line int, outer_site int);
 create table _parameters (id integer primary key, name int, arg_index int, access int, access_source int);
 create table _diagnostics (severity int, kind text, count int, message text);
 create table _overlap (

@@ -7,6 +7,7 @@
 #include "core/common/text.h"
 #include "core/common/version.h"
 #include "core/store/columns.h"
+#include "core/store/older_formats.h"
 #include "core/store/schema.h"
 
 namespace xferprof {
@@ -216,10 +217,11 @@ void show_catalog_to_sql(const TraceReader& trace) {
   });
   const bool own = trace.catalog_edition() != 0;
   for (const std::string& table : tables) {
-    trace.database().execute("drop table if exists temp." + table);
+    drop_stand_in(trace.database(), table);
     if (own) trace.database().execute("create temp table " + table_definition(table));
   }
   if (own) write_catalog(trace.database(), "temp.", trace.catalog());
+  stand_in_for_appended(trace.database(), tables_sql());
 }
 
 template void TraceWriter::add(const Transfer&);

@@ -72,6 +72,9 @@ def load_ipython_extension(shell: Any) -> None:
             _evaluate(statements, shell.user_ns)
             value = _evaluate(expression, shell.user_ns) if expression else None
             return None if cell.rstrip().endswith(";") else value
+        except BaseException as error:
+            recording.__exit__(type(error), error, error.__traceback__)
+            raise
         finally:
             shell.user_ns[options.name] = recording.stop()
             if not options.quiet:

@@ -7,6 +7,7 @@ import functools
 import inspect
 import itertools
 import os
+import signal
 import sys
 import tempfile
 import threading
@@ -28,6 +29,15 @@ _range_keys = itertools.count(1)
 def _remove_if_ours(folder: str, owner_pid: int) -> None:
     if os.getpid() == owner_pid:
         rmtree(folder, ignore_errors=True)
+
+
+def _exit_status(error: BaseException | None) -> int:
+    """What a shell would see of a script that ended so."""
+    if isinstance(error, SystemExit) and isinstance(error.code, (int, type(None))):
+        return (error.code or 0) & 0xFF
+    if isinstance(error, KeyboardInterrupt):
+        return 128 + signal.SIGINT
+    return 0 if error is None or isinstance(error, GeneratorExit) else 1
 
 
 class Recording:
@@ -141,8 +151,11 @@ class Recording:
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         ending, self._ending = self._ending, None
-        if ending is not None:
-            ending.close()
+        if ending is None:
+            return
+        with ending:
+            if (status := _exit_status(error)) and (library := _active_library()):
+                library.failed(status)
 
 
 def record(

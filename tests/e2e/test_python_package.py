@@ -170,12 +170,14 @@ def test_a_cell_that_fails_still_shows_its_trace_and_a_value_is_passed_on(tmp_pa
     notebook = cells(
         setup,
         "%%xferprof\na.sync_to_device()\n1 / 0",
-        "%%xferprof --quiet\ncount = len(_xferprof.transfers)\ncount",
+        "%%xferprof --quiet\nfailed = _xferprof\ncount = len(failed.transfers)\ncount",
+        "int(_xferprof.processes.exit_status.count()), int(failed.processes.exit_status[0])",
     )
     run_notebook(notebook, tmp_path, monkeypatch)
     assert [output.output_type for output in notebook.cells[1].outputs] == ["display_data", "error"]
     assert notebook.cells[1].outputs[1].ename == "ZeroDivisionError"
     assert notebook.cells[2].outputs[0].data["text/plain"] == "1"
+    assert notebook.cells[3].outputs[0].data["text/plain"] == "(0, 1)"
 
 
 def test_emulation_chosen_in_a_running_kernel_and_stacked_over_timeit(tmp_path, monkeypatch):

@@ -41,6 +41,8 @@ target_link_options(unusual_asan PRIVATE -fno-sanitize=all -fsanitize=address)
 # libxml2 brings ICU's data, which needs no libc and is initialised before it.
 xferprof_host(unusual_icu unusual.cpp)
 target_link_libraries(unusual_icu PRIVATE -Wl,--no-as-needed -l:libxml2.so.2)
+xferprof_host(layers_O0 layers.cpp)
+target_compile_options(layers_O0 PRIVATE -O0)
 
 # Libraries that tests load into a host or into xferprof.
 foreach(name plugin short_sleep unfriendly_files)

@@ -17,13 +17,23 @@ constexpr Ns kMemorySteps = 1000;
 
 }  // namespace
 
+Totals::Totals(const Catalog& catalog) : catalog_(catalog) {
+  std::map<std::string, SiteId> firsts;
+  for (const Site& site : catalog.sites)
+    lines_.push_back(firsts.try_emplace(site_name(catalog, site.id), site.id).first->second);
+}
+
+SiteId Totals::line_of(SiteId site) const {
+  return site == SiteId::none ? site : lines_[number(catalog_.sites[site].id) - 1];
+}
+
 void Totals::add(const Slice& slice) {
   if (slice.unfinished) return;
   Timed* timed = nullptr;
   if (const auto* transfer = slice.as<Transfer>()) {
     add(slice, *transfer);
   } else if (const auto* call = slice.as<Call>()) {
-    timed = &calls_[{catalog_.functions[call->function].name, call->site}];
+    timed = &calls_[{catalog_.functions[call->function].name, line_of(call->site)}];
     add_capped(timed->count, std::max<int64_t>(1, call->count) - 1);
   } else if (const auto* range = slice.as<Range>()) {
     timed = &regions_[{range->name, {}}];

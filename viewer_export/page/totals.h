@@ -10,7 +10,7 @@ namespace xferprof::timeline {
 
 class Totals {
  public:
-  explicit Totals(const Catalog& catalog) : catalog_(catalog) {}
+  explicit Totals(const Catalog& catalog);
 
   void add(const Slice& slice);
   void add(const Buffer& buffer);
@@ -37,9 +37,12 @@ class Totals {
   using Timings = std::map<std::pair<TextId, SiteId>, Timed>;
 
   void add(const Slice& slice, const Transfer& transfer);
+  // The first of the sites that differ from this one only in who called them.
+  SiteId line_of(SiteId site) const;
   nlohmann::ordered_json table(const Timings& timings) const;
 
   const Catalog& catalog_;
+  std::vector<SiteId> lines_;  // by site
   Timings calls_;
   Timings regions_;
   Timings kernels_;

@@ -9,6 +9,7 @@ from typing import Any
 SIGNATURES: dict[str, list[Any]] = {  # the result, and then the arguments
     "start": [c_int, c_char_p],
     "stop": [None],
+    "failed": [None, c_uint32],
     "is_active": [c_int],
     "set_paused": [None, c_int],
     "replacement": [c_void_p, c_char_p, c_void_p],
