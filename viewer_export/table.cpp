@@ -1,6 +1,6 @@
 #include "viewer_export/table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -97,7 +97,9 @@ void print_csv_rows(const std::vector<std::string>& columns, const RowSource& ne
     for (const Cell& cell : *row) {
       if (const auto* text = std::get_if<std::string>(&cell)) {
         append_csv_text(line, terminal ? printable(*text) : *text);
-      } else {
+      } else if (const auto* integer = std::get_if<int64_t>(&cell)) {
+        line += fmt::format_int(*integer).c_str();  // most of an export, so it makes no string
+      } else if (!cell_is_null(cell)) {
         line += cell_text(cell);
       }
       line += ',';

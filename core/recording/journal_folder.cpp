@@ -87,6 +87,9 @@ std::string recover(const std::string& given_path, const std::string& output_pat
   if (const std::vector<int> pids = live_processes(journal, true); !pids.empty())
     fail("{} is still being recorded, by process {}: `xferprof report` reads it as it is", trace_path,
          pids.front());
+  std::error_code absent;
+  if (std::filesystem::equivalent(std::filesystem::absolute(target).parent_path(), journal, absent))
+    fail("{} would be removed with the journal: choose another folder", target);
   if (!is_built_from(target, journal)) {
     const auto session = journal::read_session(journal);
     OutputFile::remove_leftovers(target);

@@ -76,6 +76,8 @@ Redaction::Redaction(const Catalog& catalog) : boot_id_(catalog.info_text("boot_
 
 std::string Redaction::without_arguments(std::string text) const {
   if (text.find(' ') == std::string::npos) return text;
+  // Each command is a text too, and a job may have thousands.
+  if (const auto whole = programs_.find(text); whole != programs_.end()) return whole->second;
   for (const auto& [command, program] : programs_) replace_word(text, command, program);
   return text;
 }

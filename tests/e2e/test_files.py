@@ -196,5 +196,6 @@ def test_a_later_journal_is_read_in_place_of_an_earlier_trace(inputs):
     assert count_runs("a.db") == 2 * rows(Path("a.db"), "select count(*) from runs")[0][0]
     assert "snapshot" in command("query", "a.db", "select kind from diagnostics").stdout
     assert "unfinished" in command("whatif", "b.db", "-o", "a.db", "--force", status=2).stderr
+    assert "removed with" in command("recover", "a.db", "-o", "a.db.journal/t.db", status=2).stderr
     os.truncate("a.db.journal/session", 100)
     assert "a.db.journal holds an unfinished recording" in command("report", "a.db", status=2).stderr

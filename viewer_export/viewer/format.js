@@ -54,7 +54,7 @@ export function formatPlace(place) {
 }
 
 /** @param {string} word */
-export const shellWord = (word) => (/^[\w./+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+export const shellWord = (word) => (/^(~\/)?[\w./+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** @type {Record<string, string>} */
 const TINT_WORDS = {
