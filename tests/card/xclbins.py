@@ -149,6 +149,7 @@ def designs():
         "basic": xclbin([vadd(0, 0), Kernel("copy", copy), Kernel("far", copy, [1])]),
         **{f"vadd_x{count}": xclbin([vadd(*[0] * count)]) for count in (1, 2, 4, 8)},
         "hbm": xclbin([vadd(*range(32))], banks=[f"HBM[{index}]" for index in range(32)]),
+        "rewrites": xclbin([Kernel("copy", "in1* out* size", [0, 0]), vadd(0)]),
         "chain": xclbin([vadd(0, protocol="ap_ctrl_chain")]),
         "mailbox": xclbin([Kernel("counter", "in* out* size increment", mailbox=True)]),
         "streams": xclbin(

@@ -1,6 +1,7 @@
 """A call's site leads outwards through the user's own frames, past those of libraries."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -45,6 +46,13 @@ def test_wrappers_inlined_functions_and_large_frames_lead_to_their_callers(
     assert chains(run, SOURCE, "start") == {"launch < third < warm-up": 1, "launch < third < loop": 5}
     lines = json.loads(xferprof("query", run.path, "--named", "call_sites", "--format", "json").stdout)
     assert [line["calls"] for line in lines if line["name"] == "xrt::bo::sync"] == [12]
+
+
+def test_the_viewers_table_of_calls_has_one_row_for_a_line(tmp_path: Path) -> None:
+    run = profile(tmp_path, [host("layers"), "requests", xclbin("basic")])
+    xferprof("view", run.path, "-o", "page.html")
+    rows = re.findall(r'"name":"xrt::bo::sync","site":"[^"]*","count":(\d+)', Path("page.html").read_text())
+    assert rows == ["12"]
 
 
 def test_a_merge_keeps_the_callers_and_has_each_site_once(tmp_path: Path) -> None:
