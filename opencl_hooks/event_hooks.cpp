@@ -81,8 +81,8 @@ cl_int set_event_callback(const Scope&, CL_REAL(clSetEventCallback) real, cl_eve
 }
 OPENCL_HOOK(clSetEventCallback, set_event_callback);
 
-cl_int finish(const Scope& scope, CL_REAL(clFinish) real, cl_command_queue queue) {
-  static Function function("clFinish", Api::opencl, Role::wait);
+cl_int wait_for_queue(const Scope& scope, Function& function, CL_REAL(clFinish) real,
+                      cl_command_queue queue) {
   Call call(scope, function);
   const cl_int result = real(queue);
   call.returned(result, result != CL_SUCCESS);
@@ -91,7 +91,20 @@ cl_int finish(const Scope& scope, CL_REAL(clFinish) real, cl_command_queue queue
     scope.writer().write(Awaited{at(call.time_ns(), 0, Awaited::kQueue), key_of(queue)});
   return result;
 }
+
+cl_int finish(const Scope& scope, CL_REAL(clFinish) real, cl_command_queue queue) {
+  static Function function("clFinish", Api::opencl, Role::wait);
+  return wait_for_queue(scope, function, real, queue);
+}
 OPENCL_HOOK(clFinish, finish);
+
+// XRT's flush returns only when the queue is empty, exactly as its finish does. Other drivers' do not wait.
+cl_int flush(const Scope& scope, CL_REAL(clFlush) real, cl_command_queue queue) {
+  static Function function("clFlush", Api::opencl, Role::wait);
+  const QueuePointer known = scope ? queue_of(queue) : nullptr;
+  return known != nullptr && known->over_xrt ? wait_for_queue(scope, function, real, queue) : real(queue);
+}
+OPENCL_HOOK(clFlush, flush);
 
 cl_int wait_for_events(const Scope& scope, CL_REAL(clWaitForEvents) real, cl_uint count,
                        const cl_event* events) {

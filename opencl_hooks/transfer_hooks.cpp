@@ -147,7 +147,7 @@ cl_int migrate(const Scope& scope, CL_REAL(clEnqueueMigrateMemObjects) real, cl_
                cl_uint count, const cl_mem* memories, cl_mem_migration_flags flags, cl_uint waits,
                const cl_event* wait_list, cl_event* event) {
   static Function function("clEnqueueMigrateMemObjects", Api::opencl, Role::enqueue);
-  Enqueueing command(scope, function, queue, {waits, wait_list}, event);
+  Enqueueing command(scope, function, queue, {waits, wait_list}, event, false, Command::kMigration);
   const Direction direction = (flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0 ? Direction::d2h : Direction::h2d;
   const bool moves_data = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0;
   for (cl_uint i = 0; command && memories != nullptr && i < count; ++i)

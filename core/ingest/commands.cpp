@@ -21,6 +21,7 @@ void Commands::begin(const journal::Command& record, const Operation& base) {
   const auto command = std::make_shared<CommandState>();
   command->base = base;
   command->queue = queue->second;
+  command->is_migration = (record.head.flags & journal::Command::kMigration) != 0;
   command->base.queue = queue->second->id;
   command->base.device = queue->second->device->id;
   const auto* events = reinterpret_cast<const Key*>(&record + 1);
@@ -60,7 +61,12 @@ bool Commands::add_transfer(const journal::Transfer& record, const Buffers& buff
     command.parts.push_back({named, direction});
     open_by_allocation_[&named->root()].push_back(entry->second);
   }
-  if (command.queue->over_xrt || record.bytes == 0) return true;
+  if (record.bytes == 0) return true;
+  if (command.queue->over_xrt) {
+    command.asked_transfers.push_back(
+        {buffer, source, direction, amount_of(record.offset_bytes), amount_of(record.bytes)});
+    return true;
+  }
   Transfer& transfer = command.transfers.emplace_back(Transfer{command.base});
   transfer.id = command.ids.emplace_back(context_.writer.new_event_id());
   transfer.direction = direction;
@@ -82,6 +88,7 @@ bool Commands::add_run(const journal::Run& record, TextId kernel, const Buffers&
     command.parts.push_back({buffer, std::nullopt});
     open_by_allocation_[&buffer->root()].push_back(entry->second);
   }
+  if (command.queue->over_xrt) command.asked_kernel = kernel;
   if (command.queue->over_xrt || command.run) return true;
   Run& run = command.run.emplace(Run{command.base});
   run.id = command.ids.emplace_back(context_.writer.new_event_id());
@@ -108,6 +115,7 @@ void Commands::enqueued(const journal::Enqueued& record) {
   command.has_event = record.event != Key::none;
   if (command.has_event) {
     by_event_[record.event] = entry->second;
+    if (command.base.queued_ns > doubted_ns_) doubted_migrations_.clear();
     return;
   }
   // Without an event it ends with what it waits for. One that was refused did nothing, and has its call's
@@ -192,6 +200,7 @@ void Commands::write_rows(CommandState& command) {
   command.transfers = std::vector<Transfer>();
   command.run.reset();
   command.parts = std::vector<CommandState::Part>();
+  command.asked_transfers = std::vector<CommandState::AskedTransfer>();
 }
 
 void Commands::completed(const journal::Completed& record) {
@@ -200,6 +209,7 @@ void Commands::completed(const journal::Completed& record) {
   CommandState& command = *entry.mapped();
   set_times(command, record);
   command.ended = true;
+  doubt_migration(command);
   for (const CommandState::Part& part : command.parts) {
     const auto others = open_by_allocation_.find(&part.buffer->root());
     if (others == open_by_allocation_.end()) continue;
@@ -276,13 +286,11 @@ void Commands::signalled(const journal::Signalled& record, EventId call) {
 }
 
 void Commands::finish() {
+  write_doubted_migrations();
   for (const auto& [op, command] : open_) {
+    add_rows_never_begun(*command);
     for (Transfer& transfer : command->transfers) transfer.status = Status::unfinished;
     if (command->run) command->run->status = Status::unfinished;
-    if (command->queue->over_xrt && command->ids.empty() && !command->parts.empty())
-      context_.catalog.diagnose(
-          Severity::warning, "not_started",
-          "OpenCL commands were still queued when the recording ended, and have no rows");
     write_rows(*command);
     resolve(*command);
   }

@@ -36,7 +36,18 @@ struct CommandState {
   std::vector<Transfer> transfers;
   std::optional<Run> run;
   std::vector<Part> parts;  // on XRT
+  // On XRT its rows are XRT's syncs and runs. What it asked for gets a row only if XRT never began that.
+  struct AskedTransfer {
+    BufferPointer buffer;
+    BufferPointer source;
+    Direction direction;
+    int64_t offset_bytes;
+    int64_t bytes;
+  };
+  std::vector<AskedTransfer> asked_transfers;
+  std::optional<TextId> asked_kernel;
   Ns end_ns = 0;
+  bool is_migration = false;
   bool has_event = false;
   bool ended = false;
   bool resolved = false;
@@ -71,6 +82,10 @@ class Commands {
   CommandState* find(Op op) const;
   void order_in_queue(const CommandPointer& command, uint8_t flags);
   void take_over(Operation& operation, CommandState& command);
+  std::vector<Transfer> transfers_never_begun(const CommandState& command);
+  void add_rows_never_begun(CommandState& command);
+  void doubt_migration(const CommandState& command);
+  void write_doubted_migrations();
   void set_times(CommandState& command, const journal::Completed& record);
   void write_rows(CommandState& command);
   void resolve(CommandState& command);
@@ -85,6 +100,9 @@ class Commands {
   std::unordered_map<Key, CommandPointer> by_event_;
   std::unordered_map<const BufferState*, std::deque<CommandPointer>> open_by_allocation_;  // on XRT
   std::map<const DeviceState*, ClockFit> clocks_;
+  // On XRT: migrations that ended without a sync, unless a command has been accepted since.
+  std::vector<Transfer> doubted_migrations_;
+  Ns doubted_ns_ = 0;
 };
 
 }  // namespace xferprof::ingest

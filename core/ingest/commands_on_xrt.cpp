@@ -110,4 +110,48 @@ void Commands::adopt(Run& run, Op op) {
   take_over(run, *command);
 }
 
+std::vector<Transfer> Commands::transfers_never_begun(const CommandState& command) {
+  std::vector<Transfer> transfers;
+  for (const CommandState::AskedTransfer& asked : command.asked_transfers) {
+    const bool begun = std::any_of(command.parts.begin(), command.parts.end(), [&](const auto& part) {
+      return part.matched && (part.buffer == asked.buffer || part.buffer == asked.source);
+    });
+    if (begun) continue;
+    Transfer& transfer = transfers.emplace_back(Transfer{command.base});
+    transfer.direction = asked.direction;
+    operations_.describe(transfer, asked.buffer.get(), asked.offset_bytes, asked.bytes, asked.source.get());
+  }
+  return transfers;
+}
+
+void Commands::add_rows_never_begun(CommandState& command) {
+  if (command.resolved) return;  // something saw it end, so XRT found nothing to do for it
+  for (Transfer& transfer : transfers_never_begun(command)) {
+    transfer.id = command.ids.emplace_back(context_.writer.new_event_id());
+    command.transfers.push_back(transfer);
+  }
+  if (!command.asked_kernel || command.kernel_started) return;
+  Run& run = command.run.emplace(Run{command.base});
+  run.id = command.ids.emplace_back(context_.writer.new_event_id());
+  run.kernel = *command.asked_kernel;
+}
+
+// When a migration throws, as for a buffer that is not on the device, XRT calls it complete and then aborts,
+// or refuses every later command. If it accepts one, the sync was made and we have only failed to pair it.
+void Commands::doubt_migration(const CommandState& command) {
+  if (!command.is_migration) return;
+  for (const Transfer& transfer : transfers_never_begun(command)) {
+    doubted_migrations_.push_back(transfer);
+    doubted_ns_ = command.end_ns;
+  }
+}
+
+void Commands::write_doubted_migrations() {
+  for (Transfer& transfer : doubted_migrations_) {
+    transfer.id = context_.writer.new_event_id();
+    transfer.status = Status::unfinished;
+    operations_.write(transfer);
+  }
+}
+
 }  // namespace xferprof::ingest

@@ -217,8 +217,9 @@ XFERPROF_RECORD(KernelArgument, kernel_argument, 24, static constexpr uint8_t kC
                 Text kernel; Text name;);
 // A command (id, an Op) is about to be enqueued; transfers or a run of that id follow. kAfterAll: it waits
 // for all before it on its queue. kBarrier: all after it wait for it. Tail: the Keys of the events that it
-// waits for.
-XFERPROF_RECORD(Command, command, 24, static constexpr uint8_t kAfterAll = 1, kBarrier = 2; Key queue;);
+// waits for. kMigration: it is a migration, which a runtime may not skip.
+XFERPROF_RECORD(Command, command, 24, static constexpr uint8_t kAfterAll = 1, kBarrier = 2, kMigration = 4;
+                Key queue;);
 // The command (id) has this event, or none. Without an id, a user event was made.
 XFERPROF_RECORD(Enqueued, enqueued, 24, static constexpr uint8_t kRefused = 1; Key event;);
 // The command (id) had ended by time_ns. kProfiled: its queue should give the times, on the device's clock.
