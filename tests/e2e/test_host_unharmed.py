@@ -78,13 +78,13 @@ def test_mpi_is_not_asked_about_arguments_that_it_ignores(tmp_path):
     execute(
         [*launcher, XFERPROF, "run", "-q", "-o", "%r.db", "--", host("mpi_ignored_arguments")], cwd=tmp_path
     )
-    for rank, gathered in enumerate([None, None, 40]):
+    for rank, between_groups in enumerate([40, 0, 40]):
         assert dict(Trace(tmp_path / f"{rank}.db").rows("select name, bytes from calls")) == {
-            "MPI_Gather": gathered,
-            "MPI_Scatter": None,
+            "MPI_Gather": between_groups,
+            "MPI_Scatter": between_groups,
             "MPI_Allgather": 40,
-            "MPI_Alltoall": 40,
-            "MPI_Send": None,
+            "MPI_Alltoall": 120,
+            "MPI_Send": 0,
         }
 
 
