@@ -48,7 +48,7 @@ void held_back() {
   OK(clEnqueueMigrateMemObjects(cl.queue, 2, buffers, 0, 1, &gate, nullptr));
   OK(clEnqueueTask(cl.queue, cl.kernel, 0, nullptr, nullptr));
   OK(clEnqueueReadBuffer(cl.queue, buffers[2], CL_FALSE, 16, 100, values.data(), 0, nullptr, nullptr));
-  raise(SIGKILL);
+  if (option("exits", 0) == 0) raise(SIGKILL);
 }
 
 }  // namespace
