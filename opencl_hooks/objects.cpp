@@ -172,12 +172,12 @@ bool is_last_reference(cl_mem memory) {
 
 void memory_released(cl_mem memory) { forget_memory(memory, nullptr); }
 
-MemoryPointer svm_made(cl_context context, const void* pointer, size_t bytes) {
+MemoryPointer svm_made(cl_context context, const void* pointer, size_t bytes, Memory memory) {
   return svm_allocations.make(pointer, [&](MemoryInfo& made) {
     made.record.key = key_of(pointer);
     made.record.address = reinterpret_cast<uintptr_t>(pointer);
     made.record.bytes = bytes;
-    made.record.memory = Memory::svm;
+    made.record.memory = memory;
     made.device = only_device_of(context);
   });
 }

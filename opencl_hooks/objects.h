@@ -50,8 +50,8 @@ MemoryPointer known_memory(const void* handle);
 bool is_last_reference(cl_mem memory);
 void memory_released(cl_mem memory);
 
-// Shared virtual memory. Its key and its address are both its pointer.
-MemoryPointer svm_made(cl_context context, const void* pointer, size_t bytes);
+// Shared virtual memory, and Intel's USM. Its key and its address are both its pointer.
+MemoryPointer svm_made(cl_context context, const void* pointer, size_t bytes, Memory memory = Memory::svm);
 MemoryPointer svm_holding(const void* pointer);
 void svm_freed(const void* pointer);
 

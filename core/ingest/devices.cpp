@@ -35,7 +35,9 @@ DeviceState& Devices::identify(const journal::Device& record, TextId name, TextI
                                const std::multiset<DeviceId>& others) {
   const int64_t index = record.head.id == journal::Device::kNoIndex ? kUnknown : record.head.id;
   const journal::Api api = record.api == journal::Api::opencl ? record.api : journal::Api::xrt;
-  const auto mode = code_of(record.mode);
+  // Intel's runs the kernels on the host's processor, and only its name says so.
+  const bool emulates_fpga = context_.catalog.text(name).find("FPGA Emulation Device") != std::string::npos;
+  const auto mode = emulates_fpga ? DeviceMode::sw_emu : code_of(record.mode);
   const bool shared_memory = (record.head.flags & journal::Device::kSharedMemory) != 0;
   for (DeviceState& device : devices_) {
     Device& row = context_.catalog.devices[device.id];
