@@ -1,21 +1,12 @@
-// Lets Python tell of pyxrt's objects, whose pointers it cannot get: it calls one of these two harmless
-// methods, and then asks which object that was.
+// Lets Python tell of pyxrt's objects, which may be older than the recording. Each takes the C++ object that
+// pybind11 holds, and returns its key. A hook on one of their methods would not do: pyxrt copies the
+// addresses of most when it is imported.
 #include "core/capture/guarded.h"
 #include "xrt_hooks/opening.h"
 #include "xrt_hooks/xrt_buffers.h"
 
 namespace xferprof::xrt_hooks {
 namespace {
-
-uint64_t probe_bo(const Object* bo) {
-  const uint64_t address = real<probe_bo>()(bo);
-  const Scope scope(Api::xrt);
-  BufferInfo* buffer = buffer_of(*bo).get();
-  if (scope) describe(scope.writer(), buffer);
-  this_thread.probed = key_or_none(buffer);
-  return address;
-}
-XFERPROF_HOOK_FOR(python_bridges, probe_bo, "_ZNK3xrt2bo7addressEv");
 
 // An xrt::xclbin of any version.
 struct AnyXclbin {
@@ -24,24 +15,36 @@ struct AnyXclbin {
   void* words[3];
 };
 
-Returned probe_device(const Object* handle) {
+void find_loaded_xclbin(const Object& handle, DeviceInfo* device) {
+  static Import<Returned(const Object*)> get_uuid("_ZNK3xrt6device15get_xclbin_uuidEv");
   static Import<AnyXclbin(const void*, const void*)> get_xclbin(
       "_ZNK8xrt_core6device10get_xclbinERKN3xrt4uuidE");
-  Returned uuid = real<probe_device>()(handle);
-  const Scope scope(Api::xrt);
-  DeviceInfo* device = device_of(*handle);
-  this_thread.probed = device != nullptr ? device->key() : Key::none;
+  if (get_uuid.get() == nullptr || get_xclbin.get() == nullptr) return;
+  const Returned uuid = get_uuid.get()(&handle);
   const auto* bytes = reinterpret_cast<const uint8_t*>(&uuid);
-  const bool loaded = std::any_of(bytes, bytes + sizeof(Uuid), [](uint8_t byte) { return byte != 0; });
-  if (device != nullptr && device->xclbin == nullptr && loaded && get_xclbin.get() != nullptr)
-    guarded([&] {
-      const AnyXclbin xclbin = get_xclbin.get()(handle->get(), &uuid);
-      xclbin_loaded(nullptr, device, xclbin_of(&xclbin), now_ns());
-      if (device->xclbin != nullptr) allow_simulator_clock(device);
-    });
-  return uuid;
+  if (std::all_of(bytes, bytes + sizeof(Uuid), [](uint8_t byte) { return byte == 0; })) return;
+  const AnyXclbin xclbin = get_xclbin.get()(handle.get(), &uuid);
+  xclbin_loaded(nullptr, device, xclbin_of(&xclbin), now_ns());
+  if (device->xclbin != nullptr) allow_simulator_clock(device);
 }
-XFERPROF_HOOK_FOR(python_bridges, probe_device, "_ZNK3xrt6device15get_xclbin_uuidEv");
 
 }  // namespace
+
+extern "C" [[gnu::visibility("default")]] uint64_t xferprof_capture_pyxrt_buffer(const void* bo) {
+  const Scope scope(Api::xrt);
+  const Object& handle = *static_cast<const Object*>(bo);
+  BufferInfo* buffer = handle != nullptr ? buffer_of(handle).get() : nullptr;
+  if (scope) describe(scope.writer(), buffer);
+  return static_cast<uint64_t>(key_or_none(buffer));
+}
+
+extern "C" [[gnu::visibility("default")]] uint64_t xferprof_capture_pyxrt_device(const void* object) {
+  const Scope scope(Api::xrt);
+  const Object& handle = *static_cast<const Object*>(object);
+  DeviceInfo* device = handle != nullptr ? device_of(handle) : nullptr;
+  if (device == nullptr) return 0;
+  if (device->xclbin == nullptr) guarded([&] { find_loaded_xclbin(handle, device); });
+  return static_cast<uint64_t>(device->key());
+}
+
 }  // namespace xferprof::xrt_hooks

@@ -27,7 +27,6 @@ struct ThreadState {
   Site python_site;     // noted when the thread let go of the interpreter's lock
   Op command;           // the OpenCL command being enqueued
   Key subject;          // the cl_mem that the present OpenCL call is about
-  Key probed;           // of the XRT object that Python last asked about
 };
 [[gnu::tls_model("initial-exec")]] extern __thread ThreadState this_thread;
 

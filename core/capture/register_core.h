@@ -28,24 +28,27 @@ class RegisterCore {
   // Each follows the real access, which began at start_ns.
   void wrote(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, uint64_t offset_bytes,
              const uint32_t* values, size_t count);
-  // `count` elements, each `stride_bytes` from the last, were written at once. Only the first are known.
-  struct Elements {
-    uint64_t offset_bytes;
-    int64_t stride_bytes;
-    uint64_t count;
-    const char* known_values;
-    size_t element_bytes;
-    size_t known_count;
-  };
-  void wrote(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, const Elements& elements);
   void read(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, uint64_t offset_bytes,
             uint32_t value);
   // The present call waited for its interrupt from start_ns on.
   void interrupted(const Scope& scope, int64_t start_ns, int64_t end_ns);
 
- private:
+  // A coroutine has heard its interrupt, which had not come by busy_ns. The host's next access ends the run.
+  void heard_interrupt(int64_t busy_ns);
+
+  // The access just recorded would have started a kernel. The run counts only if a read finds it done.
+  void suspect_run(const Scope& scope, int64_t start_ns);
+  void drop_run() { op_ = Op::none; }
+  // Another design has taken its place.
+  void reset();
+
   void remember(uint64_t offset_bytes, const void* values, size_t bytes);
+  // 0 if it was not seen being written.
+  uint32_t last_written(uint64_t offset_bytes) const;
+
+ private:
   void control(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, uint32_t value);
+  void begin_run(Writer& writer, int64_t start_ns, uint8_t flags);
   void end_run(Writer& writer, int64_t seen_ns, bool acknowledged);
   bool is_running() const { return op_ != Op::none && generation_ == generation(); }
 
@@ -53,6 +56,7 @@ class RegisterCore {
   Op op_ = Op::none;
   uint32_t generation_ = 0;
   int64_t last_busy_ns_ = 0;
+  int64_t interrupted_ns_ = 0;
   bool seen_busy_ = false;
   bool continuous_ = false;
 };

@@ -57,6 +57,10 @@ class ProcessIngest {
     bool seen_busy = false;
     Ns completed_ns = kUnknown;  // by the driver's stamp
   };
+  struct SuspectedRun {
+    Operation asked;
+    std::vector<uint64_t> record;  // a journal::Run with its tail
+  };
   template <class Record>
   void dispatch(ThreadState& thread, const journal::Head& head);
 
@@ -96,6 +100,7 @@ class ProcessIngest {
   void on(ThreadState& thread, const journal::Hash& record);
   void on(ThreadState& thread, const journal::Moved& record);
   void on(ThreadState& thread, const journal::Run& record);
+  void open_run(const journal::Run& record, const Operation& asked);
   void on(ThreadState& thread, const journal::After& record);
   void on(ThreadState& thread, const journal::Busy& record);
   void on(ThreadState& thread, const journal::DriverTimes& record);
@@ -119,6 +124,7 @@ class ProcessIngest {
   std::map<Key, Range> keyed_ranges_;
   std::optional<Range> pause_;
   std::map<Op, OpenRun> runs_;
+  std::map<Op, SuspectedRun> suspected_runs_;
   std::map<Op, Transfer> transfers_;  // in flight, and streams that have just ended
   std::deque<Op> ended_streams_;
   std::unordered_map<Op, EventId> unacknowledged_;

@@ -31,6 +31,7 @@ Transfer ProcessIngest::new_transfer(ThreadState& thread, const journal::Transfe
   transfer.device = some_device(buffer != nullptr && buffer->device != nullptr ? buffer->device : device).id;
   recording_.operations.describe(transfer, buffer, amount_of(offset_bytes), amount_of(record.bytes),
                                  buffers_.find(record.src_buffer).get());
+  if ((record.head.flags & journal::Transfer::kCopy) != 0) transfer.kind = TransferKind::dma;
   if (transfer.call == EventId::none && buffer != nullptr) commands_.adopt(transfer, *buffer);
   return transfer;
 }
@@ -70,16 +71,24 @@ void ProcessIngest::on(ThreadState&, const journal::Moved& record) {
 
 void ProcessIngest::on(ThreadState& thread, const journal::Run& record) {
   const Op op{record.head.id};
+  if (commands_.add_run(record, names_.text(record.kernel), buffers_) || runs_.count(op) != 0) return;
+  Operation asked = asked_by(thread, context_.time_of(record.head.time_ns));
+  asked.id = context_.writer.new_event_id();
+  if ((record.head.flags & journal::Run::kSuspected) == 0) return open_run(record, asked);
+  const auto* words = reinterpret_cast<const uint64_t*>(&record);
+  suspected_runs_[op] = {asked, {words, words + record.head.words}};
+}
+
+void ProcessIngest::open_run(const journal::Run& record, const Operation& asked) {
+  const Op op{record.head.id};
   const TextId kernel = names_.text(record.kernel);
-  if (commands_.add_run(record, kernel, buffers_) || runs_.count(op) != 0) return;
   const Ns time_ns = context_.time_of(record.head.time_ns);
   DeviceState& device = some_device(device_of(record.device));
   OpenRun& run = runs_.emplace_hint(runs_.end(), op, OpenRun{})->second;
   run.by_register = (record.head.flags & journal::Run::kByRegister) != 0;
   run.allowed = &recording_.devices.choose(device, {record.cu_mask[0], record.cu_mask[1]}, record.cu_address,
                                            kernel, run.by_register);
-  Run& row = run.row = Run{asked_by(thread, time_ns)};
-  row.id = context_.writer.new_event_id();
+  Run& row = run.row = Run{asked};
   row.device = device.id;
   row.submit_ns = time_ns;
   if ((record.head.flags & journal::Run::kContinuous) != 0) row.kind = RunKind::continuous;
@@ -133,6 +142,8 @@ void ProcessIngest::on(ThreadState& thread, const journal::Done& record) {
   const SeenEnd seen{context_.time_of(record.last_busy_ns), context_.time_of(record.head.time_ns),
                      (record.head.flags & journal::Done::kFailed) != 0,
                      (record.head.flags & journal::Done::kUnobserved) != 0};
+  if (const auto run = suspected_runs_.extract(op); !run.empty())
+    open_run(*reinterpret_cast<const journal::Run*>(run.mapped().record.data()), run.mapped().asked);
   const auto transfer = transfers_.find(op);
   if (transfer == transfers_.end()) return thread.ended.emplace_back(op, seen), void();
   if (transfer->second.status != Status::unfinished) return;

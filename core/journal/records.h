@@ -174,9 +174,9 @@ XFERPROF_RECORD(Free, free, 24, Key key;);
 XFERPROF_RECORD(Sync, sync, 48, Site site; Direction direction; uint8_t unused[3]; Key buffer; uint64_t bytes;
                 uint64_t offset_bytes;);
 // Any other transfer. id: an Op that a Done will end, or none if it ends with the call. Without a buffer,
-// offset_bytes is an address on the device, or kNoAddress.
-XFERPROF_RECORD(Transfer, transfer, 64, static constexpr uint8_t kStream = 1; Key device; Key buffer;
-                Key src_buffer; uint64_t bytes; uint64_t offset_bytes; Direction direction;
+// offset_bytes is an address on the device, or kNoAddress. kCopy: bytes move even if the memory is shared.
+XFERPROF_RECORD(Transfer, transfer, 64, static constexpr uint8_t kStream = 1, kCopy = 2; Key device;
+                Key buffer; Key src_buffer; uint64_t bytes; uint64_t offset_bytes; Direction direction;
                 uint8_t unused[7];);
 // Of the bytes that the present call's last transfer moved.
 XFERPROF_RECORD(Hash, hash, 24, uint64_t value;);
@@ -191,7 +191,8 @@ struct RunArgument {
 // CUs are those of cu_mask, else the one at cu_address, else those of that name. Tail: the arguments that
 // were given as buffers, then the registers from kFirstRegister on, in which ingest finds the others.
 // `command` is the OpenCL command for which XRT started it. `iterations` is the host's count, or 0.
-XFERPROF_RECORD(Run, run, 64, static constexpr uint8_t kByRegister = 1, kContinuous = 2;
+// kSuspected: the core may be no kernel, so this was a run only if a Done follows.
+XFERPROF_RECORD(Run, run, 64, static constexpr uint8_t kByRegister = 1, kContinuous = 2, kSuspected = 4;
                 static constexpr unsigned kFirstRegister = 4; Key device; uint64_t cu_mask[2];
                 uint64_t cu_address; Text kernel; uint16_t arguments; uint16_t registers; Op command;
                 uint32_t iterations;);

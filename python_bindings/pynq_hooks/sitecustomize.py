@@ -5,9 +5,15 @@ import os
 import sys
 
 
+def _attach() -> None:
+    importlib.import_module("xferprof_pynq_hooks.session").attach_for_good()
+
+
 def _install() -> None:
     try:
-        importlib.import_module("xferprof_pynq_hooks.imports").attach_when_pynq_comes()
+        sys.meta_path.insert(
+            0, importlib.import_module("xferprof_pynq_hooks.imports").AfterImport({"pynq": _attach})
+        )
     finally:
         here = os.path.dirname(os.path.abspath(__file__))
         sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]

@@ -17,7 +17,7 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.awake import cpus_awake  # noqa: E402
-from support.card import BUILD, PYTHON, XFERPROF, card_environment, execute, host, pocl, xclbin  # noqa: E402
+from support.card import BUILD, PYTHON, WITH_PACKAGE, XFERPROF, card_environment, execute, host, pocl, xclbin  # noqa: E402
 
 NOOP = {"XCL_EMULATION_MODE": "noop"}
 INSTANT = {"MBPS": 0, "NS_PER_ELEMENT": 0, "DISPATCH_US": 0}
@@ -137,6 +137,37 @@ print((time.thread_time_ns() - start) / 50_000)"""
         "1/2",
         ours <= 1.5 * bare,
     )
+
+
+def mmio(options):
+    """pynq mmio MMIO"""
+    for method, arguments in [("read", "0x10"), ("write", "0x10, 7")]:
+        # Plain memory, as PYNQ maps it. A real bus adds the same to both.
+        script = f"""
+import numpy, pynq, time, zynq_board
+board = zynq_board.open_board(False)
+board.mmap = lambda address, length: numpy.zeros(length // 4, "u4")
+def batch(mmio):
+    start = time.thread_time_ns()
+    for _ in range(5000):
+        mmio.{method}({arguments})
+    return (time.thread_time_ns() - start) / 5000
+mmio = pynq.MMIO(0x43C00000, 0x10000)
+print(min(batch(mmio) for _ in range(100)))"""
+        command = [PYTHON, "-c", script]
+        bare, ours = in_turns(
+            options.rounds,
+            lambda command=command: printed(command, WITH_PACKAGE),
+            lambda command=command: printed([*RECORD, *command], WITH_PACKAGE),
+        )
+        row(
+            f"A recorded `MMIO.{method}`",
+            f"{ours:.0f} ns",
+            f"a bare one: {bare:.0f} ns",
+            f"{ours / bare:.2f}",
+            "1.5",
+            ours <= 1.5 * bare,
+        )
 
 
 def threads(options):
@@ -354,7 +385,7 @@ def main():
     print("| What | xferprof | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:
         os.chdir(folder)
-        for benchmark in (xrt_calls, opencl, pynq, threads, pipelined, watcher, launch, size, scale):
+        for benchmark in (xrt_calls, opencl, pynq, mmio, threads, pipelined, watcher, launch, size, scale):
             if not options.words or set(options.words) & set(benchmark.__doc__.split()):
                 benchmark(options)
 

@@ -38,7 +38,7 @@ def on_plain_memory(folder, script):
     return profile(folder, [PYTHON, "-c", textwrap.dedent(start) + textwrap.dedent(script)], env=WITH_PACKAGE)
 
 
-def test_a_bulk_write_is_counted_word_by_word_but_costs_the_same_steps_at_any_size(tmp_path):
+def test_a_bulk_write_is_one_transfer_and_costs_the_same_steps_at_any_size(tmp_path):
     run = on_plain_memory(
         tmp_path,
         """
@@ -53,7 +53,7 @@ def test_a_bulk_write_is_counted_word_by_word_but_costs_the_same_steps_at_any_si
     )
     _, small, large = map(int, run.stdout.split())
     assert 0 < small == large
-    assert run.value("select sum(count) from calls where role = 'registers'") == 2 * 2**8 + 2**16
+    assert run.column("select bytes from transfers order by id") == [4 << 8, 4 << 8, 4 << 16]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,13 @@ def test_a_bulk_write_is_counted_word_by_word_but_costs_the_same_steps_at_any_si
         "words[:6] = numpy.array([1, 0, 0, 0, data.device_address, 0])",
         "words[4::-4] = (data.device_address, 1)",
         "words.view('u8')[2:3] = data.device_address; words[:2][0] = 1",
+        "words[[0, 4]] = [1, data.device_address]",
+        "words[numpy.arange(64) == 4] = data.device_address; words[:1] |= 1",
+        "words.reshape(8, 8)[0, 4] = data.device_address; numpy.add(words[:1], 1, out=words[:1])",
+        "words[4:5].fill(data.device_address); numpy.copyto(words[:1], 1)",
     ],
 )
-def test_a_kernel_is_started_and_given_its_arguments_through_slices(tmp_path, write):
+def test_a_kernel_is_started_and_given_its_arguments_through_the_array(tmp_path, write):
     run = on_plain_memory(
         tmp_path, f"words = MMIO(0x40000000, 256).array\ndata = allocate(16, 'u4')\n{write}"
     )

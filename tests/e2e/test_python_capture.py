@@ -134,7 +134,8 @@ def test_recording_begins_after_everything_was_made_and_can_be_repeated(tmp_path
         + """
 import os, sys
 def state():
-    classes = [pynq.MMIO, pynq.Register, pynq.DefaultIP, pynq.buffer.PynqBuffer]
+    classes = [pynq.MMIO, pynq.Register, pynq.DefaultIP, pynq.buffer.PynqBuffer, pynq.Bitstream, pynq.Interrupt]
+    classes.append(sys.modules["selectors"].DefaultSelector)
     return [dict(vars(each)) for each in classes], list(sys.meta_path), dict(os.environ)
 before = state()
 for passes, start in [(2, "call"), (1, "start_sw"), (3, "start")]:

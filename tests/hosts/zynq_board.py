@@ -1,21 +1,27 @@
-"""A model of a Zynq's registers, under PYNQ's own classes: an AXI DMA round a free-running core, and HLS kernels.
+"""A model of a Zynq, under PYNQ's own classes: DMA engines round a free-running core, HLS kernels, and overlays.
 
 The hardware advances only when a register is touched, so the model needs no thread. `truth` lists what it did.
 """
 
 import asyncio
 import ctypes
+import json
 import time
+import types
 
 import numpy
-from pynq import DefaultIP
+import pynq.interrupt
+from pynq import DefaultIP, Overlay, Register
 from pynq.buffer import PynqBuffer
 from pynq.lib.dma import DMA
+from pynq.lib.video.dma import AxiVDMA
 from pynq.pl_server.device import Device
 from pynq.pl_server.xrt_device import XrtDevice
 
 DMA_ADDRESS, KERNEL_ADDRESSES = 0x40400000, {"idma": 0x43C00000, "odma": 0x43C10000}
+CDMA_ADDRESS, VDMA_ADDRESS, BRAM_ADDRESS, PORT_WIDTH_ADDRESS = 0x7E200000, 0x43000000, 0x40000000, 0xFD380000
 BUSY_NS = 3_000_000
+FRAME_NS = 10**9 // 60
 truth = []
 
 
@@ -23,10 +29,15 @@ class Bus(numpy.ndarray):
     """A mapping of registers, whose reads and writes have effects."""
 
     def __array_finalize__(self, parent):
-        self.core, self.start = getattr(parent, "core", None), getattr(parent, "start", 0)
+        self.mapping = getattr(parent, "mapping", None)
+
+    @property
+    def core(self):
+        """Whatever the present design has there."""
+        return self.mapping.cores[self.mapping.address]
 
     def offset_of(self, index):
-        return self.__array_interface__["data"][0] - self.start + index * self.itemsize
+        return self.__array_interface__["data"][0] - self.mapping.pointer + index * self.itemsize
 
     def __getitem__(self, index):
         return (
@@ -103,6 +114,39 @@ class Engine(Core):
         return (self.values.get(channel, 0) & 1 ^ 1) | (0 if channel in self.armed else 2)
 
 
+class Cdma(Core):
+    end_ns = 0
+
+    def write(self, offset, value):
+        super().write(offset, value)
+        if offset == 0x28:
+            self.end_ns = time.monotonic_ns() + BUSY_NS
+            truth.append(("copy", self.end_ns - BUSY_NS, self.end_ns))
+
+    def read(self, offset):
+        return (time.monotonic_ns() >= self.end_ns) << 1 if offset == 0x04 else super().read(offset)
+
+
+class Video(Core):
+    """Each channel's frame bit is raised 60 times a second, and lowered by writing it."""
+
+    @property
+    def end_ns(self):
+        return (time.monotonic_ns() // FRAME_NS + 1) * FRAME_NS
+
+    def read(self, offset):
+        if offset not in (0x04, 0x34):
+            return super().read(offset)
+        is_halted = ~super().read(offset - 4) & 1
+        return is_halted | (self.end_ns > super().read(offset)) << 12
+
+    def write(self, offset, value):
+        if offset not in (0x04, 0x34):
+            super().write(offset, value)
+        elif value & 0x1000:
+            super().write(offset, self.end_ns)
+
+
 class Mapped:
     def add_core(self, address, core):
         vars(self).setdefault("cores", {})[address] = core
@@ -111,8 +155,38 @@ class Mapped:
     def mmap(self, address, length):
         bus = numpy.zeros(length // 4, "u4").view(Bus)
         base = address & ~0xFFFF
-        bus.core, bus.start = self.cores[base], bus.__array_interface__["data"][0] - (address - base)
+        pointer = bus.__array_interface__["data"][0] - (address - base)
+        bus.mapping = types.SimpleNamespace(cores=self.cores, address=base, pointer=pointer)
         return bus
+
+    def get_bitfile_metadata(self, path):
+        """A bitstream here is its own ip_dict, as JSON."""
+        with open(path) as file:
+            listed = json.load(file)
+        others = (
+            "gpio_dict",
+            "interrupt_controllers",
+            "interrupt_pins",
+            "hierarchy_dict",
+            "mem_dict",
+            "clock_dict",
+        )
+        return types.SimpleNamespace(ip_dict=listed, systemgraph=None, **{name: {} for name in others})
+
+    def download(self, bitstream, parser=None):
+        """As EmbeddedDevice's, which also sets the widths of a ZynqMP's ports."""
+        start_ns = time.monotonic_ns()
+        for name, block in parser.ip_dict.items():
+            gathers = bool(block["parameters"].get("c_include_sg"))
+            self.add_core(
+                block["phys_addr"], Engine(gathers) if ":axi_dma:" in block["type"] else Kernel(name)
+            )
+        self.add_core(PORT_WIDTH_ADDRESS, Core())
+        Register(PORT_WIDTH_ADDRESS)[1:0] = 1
+        if hasattr(self, "xclbin"):
+            self._xrt_download(self.xclbin)
+        self.post_download(bitstream, parser)
+        truth.append(("load", start_ns, time.monotonic_ns()))
 
 
 class BoardOnXrt(Mapped, XrtDevice):
@@ -123,9 +197,11 @@ class BoardOnXrt(Mapped, XrtDevice):
         self.capabilities = {"MEMORY_MAPPED": True}
 
     def allocate(self, shape, dtype):
-        return self.get_memory({"idx": 0, "size": 1 << 28, "base_address": 0, "streaming": False}).allocate(
-            shape, dtype
-        )
+        return self.default_memory.allocate(shape, dtype)
+
+    @property
+    def default_memory(self):
+        return self.get_memory({"idx": 0, "size": 1 << 28, "base_address": 0, "streaming": False})
 
 
 class BoardWithoutXrt(Mapped, Device):
@@ -143,9 +219,28 @@ class BoardWithoutXrt(Mapped, Device):
     invalidate = flush
 
 
-class Interrupt:
-    async def wait(self):
-        await asyncio.sleep(0.001)
+class Line:
+    """Stands where PYNQ has a /dev/uio device. It is raised when its core ends."""
+
+    def __init__(self, core):
+        self.core = core
+
+    def add_event(self, event, number):
+        if self.core.end_ns is not None:
+            asyncio.get_event_loop().call_later((self.core.end_ns - time.monotonic_ns()) / 1e9, event.set)
+
+
+def interrupts(board, name, core, *pins):
+    """Wires a core's pins to the processor, and returns them as a description has them."""
+    for pin in pins:
+        lines = pynq.interrupt._InterruptController._uio_devices
+        vars(board).setdefault("interrupt_pins", {})[f"{name}/{pin}"] = {
+            "parent": "",
+            "index": 0,
+            "raw_irq": len(lines),
+        }
+        lines[len(lines)] = Line(core)
+    return {pin: {"fullpath": f"{name}/{pin}"} for pin in pins}
 
 
 def open_board(on_xrt):
@@ -153,9 +248,8 @@ def open_board(on_xrt):
     return Device.active_device
 
 
-def dma(board, gathers=False):
-    model = board.add_core(DMA_ADDRESS, Engine(gathers))
-    parameters = {
+def dma_parameters(gathers):
+    return {
         "c_include_sg": int(gathers),
         "c_sg_length_width": 26,
         "c_include_mm2s": 1,
@@ -163,18 +257,54 @@ def dma(board, gathers=False):
         "c_m_axi_mm2s_data_width": 32,
         "c_m_axi_s2mm_data_width": 32,
     }
-    engine = DMA(
+
+
+def description(name, address, kind, **more):
+    return {
+        "fullpath": name,
+        "phys_addr": address,
+        "addr_range": 0x10000,
+        "type": kind,
+        "parameters": {},
+        **more,
+    }
+
+
+def dma(board, gathers=False):
+    model = board.add_core(DMA_ADDRESS, Engine(gathers))
+    model.driver = DMA(
         {
             "phys_addr": DMA_ADDRESS,
             "addr_range": 0x10000,
-            "parameters": parameters,
-            "interrupts": {},
+            "parameters": dma_parameters(gathers),
+            "interrupts": interrupts(board, "dma", model, "mm2s_introut", "s2mm_introut"),
             "device": board,
         }
     )
-    engine.sendchannel._interrupt = engine.recvchannel._interrupt = Interrupt()
-    model.driver = engine
-    return engine
+    return model.driver
+
+
+def vdma(board):
+    pins = interrupts(board, "vdma", board.add_core(VDMA_ADDRESS, Video()), "mm2s_introut", "s2mm_introut")
+    return AxiVDMA({"phys_addr": VDMA_ADDRESS, "addr_range": 0x10000, "interrupts": pins, "device": board})
+
+
+def write_overlay(name):
+    """NAME.bit has only a block of that name: a DMA if it has "dma" in it, and else an HLS kernel."""
+    if "dma" in name:
+        more = {"parameters": dma_parameters(name == "sg_dma"), "interrupts": {}}
+        block = description(name, DMA_ADDRESS, "xilinx.com:ip:axi_dma:7.1", **more)
+    else:
+        block = description(name, DMA_ADDRESS, f"xilinx.com:hls:{name}:1.0")
+    with open(f"{name}.bit", "w") as file:
+        json.dump({name: block}, file)
+
+
+def overlay(name):
+    write_overlay(name)
+    loaded = Overlay(f"{name}.bit")
+    loaded.device.cores[DMA_ADDRESS].driver = getattr(loaded, name)
+    return loaded
 
 
 def kernel(board, name):
@@ -191,7 +321,7 @@ def kernel(board, name):
             "fields": described,
         }
 
-    board.add_core(KERNEL_ADDRESSES[name], Kernel(name))
+    model = board.add_core(KERNEL_ADDRESSES[name], Kernel(name))
     registers = {
         "CTRL": register(0, AP_START=0, AP_DONE=1, AP_IDLE=2),
         "data_1": register(0x10),
@@ -204,6 +334,7 @@ def kernel(board, name):
             "addr_range": 0x10000,
             "registers": registers,
             "fullpath": name,
+            "interrupts": interrupts(board, name, model, "interrupt"),
             "device": board,
         }
     )

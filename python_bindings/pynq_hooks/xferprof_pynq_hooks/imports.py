@@ -38,12 +38,3 @@ class _Loader:
             module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
         self._action()
-
-
-def attach_when_pynq_comes() -> None:
-    def attach() -> None:
-        from . import session
-
-        session.attach_for_good()
-
-    sys.meta_path.insert(0, AfterImport({"pynq": attach}))

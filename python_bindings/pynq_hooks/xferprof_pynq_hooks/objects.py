@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import ctypes
-import dis
 import functools
 import os
 import sys
 import time
 import weakref
-from types import CodeType, FrameType
 from typing import Any, Mapping
 
-from .library import encode
+from .library import Direction, Role, TransferFlags, encode
+from .names import assigned_name, named_values
 from .patches import Patches
 
 
@@ -37,29 +36,24 @@ def is_a(value: object, module: str, name: str) -> bool:
     return kind is not None and issubclass(type(value), kind)
 
 
-@functools.lru_cache(maxsize=1024)
-def _assigned_name(code: CodeType, position: int) -> str | None:
-    """The variable or attribute in which the call at this position stores its result.
-
-    It is "" if the result is returned, so that the caller may name it.
-    """
-    following = [step for step in dis.get_instructions(code) if step.offset > position]
-    steps = [step for step in following[:8] if step.opname not in ("EXTENDED_ARG", "CALL")]
-    if steps and steps[0].opname.startswith(("STORE_FAST", "STORE_NAME", "STORE_GLOBAL", "STORE_DEREF")):
-        return str(steps[0].argval[0] if isinstance(steps[0].argval, tuple) else steps[0].argval)
-    if len(steps) > 1 and steps[0].opname.startswith("LOAD_") and steps[1].opname == "STORE_ATTR":
-        return str(steps[1].argval)
-    return "" if steps and steps[0].opname == "RETURN_VALUE" else None
+def _wrapped_pointer(value: Any) -> int | None:
+    """Of the C++ object in one of pyxrt's. pybind11 keeps it right behind the head, unless there are several bases."""
+    kind = type(value)
+    while kind.__module__ != "pyxrt" and len(kind.__bases__) == 1:
+        kind = kind.__bases__[0]
+    if kind.__module__ != "pyxrt" or type(kind).__name__ != "pybind11_type":
+        raise TypeError(f"the C++ object in a {type(value).__name__} cannot be found")
+    return ctypes.c_void_p.from_address(id(value) + object.__basicsize__).value
 
 
-def _name_in_caller(frame: FrameType | None) -> str | None:
-    while frame is not None:
-        in_pynq = str(frame.f_globals.get("__name__")).partition(".")[0] == "pynq"
-        name = "" if in_pynq else _assigned_name(frame.f_code, frame.f_lasti)
-        if name != "":
-            return name
-        frame = frame.f_back
-    return None
+def _is_whole_buffer(value: object) -> bool:
+    """A slice lacks the attribute."""
+    return is_a(value, "pynq.buffer", "PynqBuffer") and "freed" in vars(value)
+
+
+def _can_be_named(value: object) -> bool:
+    kinds = [("pyopencl", "MemoryObjectHolder"), ("pyxrt", "bo"), ("pyxrt", "device")]
+    return _is_whole_buffer(value) or any(is_a(value, *kind) for kind in kinds)
 
 
 class Objects:
@@ -68,9 +62,18 @@ class Objects:
         self.library = patches.library
         self.device_keys: dict[int, tuple[Any, int]] = {}
         self.named: set[int] = set()
+        self.by_address: weakref.WeakValueDictionary[int, Any] = (
+            weakref.WeakValueDictionary()
+        )  # PYNQ's buffers
         self.syncs_are_wrapped = False
 
     def device_key(self, device: Any) -> int:
+        if device.has_capability("REMOTE"):
+            self.library.note(
+                b"remote_device",
+                b"a remote device of PYNQ is not recorded: run the program on the board itself",
+            )
+            return 0
         handle = handle_of(device)
         known = self.device_keys.get(id(device))
         if known is not None and (known[0] is handle or isinstance(handle, int) and known[0] == handle):
@@ -80,7 +83,8 @@ class Objects:
         path = str(vars(device).get("bitfile_name") or vars(device).get("_bitfile_name") or "")
         if not path and hasattr(device, "_client"):  # up to 2.7 a server keeps it
             path = str(device.bitfile_name or "")
-        name = getattr(getattr(device, "_info", None), "mName", b"")
+        info = vars(device).get("_info")
+        name = getattr(info, "mName", None) or encode(getattr(info, "name", ""))
         shared = device.has_capability("MEMORY_MAPPED")
         self.library.device(
             key,
@@ -94,18 +98,31 @@ class Objects:
         return key
 
     def key_of_pyxrt_device(self, device: Any) -> int:
-        if not is_a(device, "pyxrt", "device"):
+        pointer = _wrapped_pointer(device) if is_a(device, "pyxrt", "device") else None
+        return int(self.library.pyxrt_device(pointer)) if pointer else 0
+
+    def buffer_at(self, address: int) -> Any:
+        """PYNQ's buffer that holds this address of the device's, or None."""
+        buffer = self.by_address.get(address)
+        if buffer is None:
+            holding = (each for first, each in self.by_address.items() if 0 <= address - first < each.nbytes)
+            buffer = next(holding, None)
+        return None if buffer is None or buffer.freed else buffer
+
+    def pointer_to(self, address: int, size_bytes: int) -> int:
+        """Where the host has these bytes of the device's. 0 unless one buffer has them all."""
+        buffer = self.buffer_at(address)
+        if buffer is None or address + size_bytes > buffer.device_address + buffer.nbytes:
             return 0
-        device.get_xclbin_uuid()
-        return int(self.library.probed())
+        return int(buffer.virtual_address + address - buffer.device_address)
 
     def buffer_key(self, buffer: Any, allocated_now: bool = False) -> int:
         """Tells the library of the buffer. 0 if it is none."""
         if is_a(buffer, "pyopencl", "MemoryObjectHolder"):
             return int(buffer.int_ptr)
         if is_a(buffer, "pyxrt", "bo"):
-            buffer.address()
-            return int(self.library.probed())
+            pointer = _wrapped_pointer(buffer)
+            return int(self.library.pyxrt_buffer(pointer)) if pointer else 0
         if (
             not is_a(buffer, "pynq.buffer", "PynqBuffer")
             or not vars(buffer).get("device_address")
@@ -116,6 +133,10 @@ class Objects:
             self.device_key(buffer.device) if buffer.device else 0,
             handle_of(buffer.device),
         )
+        is_news = _is_whole_buffer(buffer) and self.by_address.get(buffer.device_address) is not buffer
+        if is_news:
+            self.by_address[buffer.device_address] = buffer
+            self.library.buffer_address(buffer.device_address)
         if isinstance(handle, int):
             shim = address_of(sys.modules["pynq._3rdparty.xrt"].libc.xclGetBOProperties)
             return int(
@@ -123,9 +144,9 @@ class Objects:
             )
         if handle is not None:
             return self.buffer_key(buffer.bo)
-        if "freed" in vars(buffer):  # a slice lacks it
+        if is_news:
             self.library.buffer(device, buffer.device_address, buffer.nbytes, allocated_now)
-            weakref.finalize(buffer, self.library.buffer_freed, buffer.device_address)
+            weakref.finalize(buffer, self.library.buffer_freed, buffer.device_address).atexit = False
         return int(buffer.device_address - buffer.offset)
 
     def name(self, key: int, name: str) -> None:
@@ -133,19 +154,12 @@ class Objects:
         self.library.name_buffer(key, encode(name))
 
     def name_from(self, namespace: Mapping[str, Any]) -> None:
-        """Buffers that have no name yet take those of variables, or of places in short lists."""
-        candidates: list[tuple[str, Any]] = [
-            item for item in list(namespace.items()) if not str(item[0]).startswith("_")
-        ]
-        for name, value in candidates:  # it grows
-            if type(value) in (list, tuple) and len(value) <= 64 and name.count("[") < 2:
-                candidates.extend((f"{name}[{index}]", item) for index, item in enumerate(value))
-            elif is_a(value, "pyxrt", "device"):
-                self.key_of_pyxrt_device(value)
-            elif not (is_a(value, "pynq.buffer", "PynqBuffer") and "freed" not in vars(value)):
-                key = self.buffer_key(value)
-                if key and key not in self.named:
-                    self.name(key, name)
+        """Buffers that have no name yet take those that they have there."""
+        for name, value in named_values(namespace, _can_be_named):
+            self.key_of_pyxrt_device(value)
+            key = self.buffer_key(value)
+            if key and key not in self.named:
+                self.name(key, name)
 
     def follow_allocations(self) -> None:
         def make(original: Any) -> Any:
@@ -154,7 +168,7 @@ class Objects:
                 with self.patches.harmless():
                     key = self.buffer_key(buffer, allocated_now=True)
                     self.named.discard(key)
-                    name = _name_in_caller(sys._getframe(1))
+                    name = assigned_name(sys._getframe(1))
                     if key and name:
                         self.name(key, name)
                 return buffer
@@ -169,23 +183,24 @@ class Objects:
             return
         self.syncs_are_wrapped = True
 
-        def make(original: Any, to_device: bool) -> Any:
+        def make(original: Any, name: str, direction: Direction) -> Any:
+            function = self.library.function_named(f"PynqBuffer.{name}", Role.TRANSFER)
+
             def wrapper(buffer: Any, *arguments: Any, **options: Any) -> Any:
                 start_ns = time.monotonic_ns()
                 result = original(buffer, *arguments, **options)
                 with self.patches.harmless():
                     if buffer.coherent is False and handle_of(buffer.device) is None:
                         device = self.device_key(buffer.device)
-                        self.library.cache_sync(
-                            device, buffer.device_address, buffer.nbytes, to_device, start_ns
-                        )
+                        moved = buffer.device_address, buffer.nbytes, direction, TransferFlags.SYNC
+                        self.library.transferred(function, device, *moved, start_ns)
                 return result
 
             return wrapper
 
-        for name in ("flush", "invalidate"):
+        for name, direction in (("flush", Direction.H2D), ("invalidate", Direction.D2H)):
             self.patches.wrap(
                 sys.modules["pynq.buffer"].PynqBuffer,
                 name,
-                functools.partial(make, to_device=name == "flush"),
+                functools.partial(make, name=name, direction=direction),
             )

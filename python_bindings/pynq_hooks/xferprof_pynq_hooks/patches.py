@@ -23,6 +23,12 @@ class Patches(contextlib.ExitStack):  # type: ignore[type-arg,unused-ignore]
             setattr(owner, name, staticmethod(wrapper) if isinstance(stored, staticmethod) else wrapper)
             self.callback(setattr, owner, name, stored)
 
+    def add(self, owner: type, name: str, method: Callable[..., Any]) -> None:
+        """Gives a class a method that it only inherits."""
+        if name not in vars(owner):
+            setattr(owner, name, method)
+            self.callback(delattr, owner, name)
+
     def after(self, owner: type, name: str, action: Callable[[Any], object]) -> None:
         """Calls `action(self)` after a method has returned."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import ctypes
 import gc
@@ -9,11 +10,15 @@ import os
 import sys
 from typing import Any, Callable, Iterable, Iterator, Mapping
 
+from .blocks import Blocks
+from .drivers import Drivers
 from .imports import AfterImport
+from .interrupts import Interrupts
 from .library import Library, encode
+from .mappings import Mappings
 from .objects import Objects, address_of, handle_of, is_a
+from .overlays import Overlays
 from .patches import Patches
-from .registers import Registers
 
 # With their modules, in the order in which the library must hear of their objects.
 _FOLLOWED_CLASSES = {
@@ -24,8 +29,7 @@ _FOLLOWED_CLASSES = {
     "MMIO": "pynq.mmio",
     "Register": "pynq.registers",
     "DefaultIP": "pynq.overlay",
-    "_SDMAChannel": "pynq.lib.dma",
-    "_SGDMAChannel": "pynq.lib.dma",
+    "_InterruptController": "pynq.interrupt",
 }
 
 _library: Library | None = None
@@ -56,8 +60,15 @@ class Attachment:
         self.library = library
         self.patches = Patches(library)
         self.objects = Objects(self.patches)
-        self.registers = Registers(self.patches, self.objects)
-        steps = {"pynq": self.follow_pynq, "pynq.lib.dma": self.registers.follow_dma}
+        self.blocks = Blocks(self.patches, self.objects)
+        self.mappings = Mappings(self.patches, self.blocks)
+        self.interrupts = Interrupts(self.patches, self.blocks, self.mappings)
+        self.drivers = Drivers(self.patches, self.blocks, self.interrupts)
+        steps = {
+            "pynq": self.follow_pynq,
+            "pynq.lib.dma": self.drivers.follow_dma,
+            "pynq.lib.video.dma": self.drivers.follow_video,
+        }
         actions: dict[str, Callable[[], object]] = {
             name: self.patches.harmless()(step) for name, step in steps.items() if name not in sys.modules
         }
@@ -69,11 +80,14 @@ class Attachment:
                 steps[name]()
 
     def follow_pynq(self) -> None:
-        pynq = sys.modules["pynq"]
         self.objects.follow_allocations()
-        self.patches.after(pynq.mmio.MMIO, "__init__", self.registers.watch_mmio)
-        self.patches.after(pynq.registers.Register, "__init__", self.registers.watch_register)
-        self.patches.after(pynq.overlay.DefaultIP, "__init__", self.registers.describe_ip)
+        self.mappings.follow()
+        self.interrupts.follow()
+        self.drivers.follow_ips()
+        Overlays(self.patches, self.blocks).follow()
+        remote = getattr(sys.modules.get("pynq.pl_server.remote_device"), "RemoteDevice", None)
+        if remote is not None:
+            self.patches.after(remote, "__init__", self.objects.device_key)
 
     def redirect_functions(self, library: ctypes.CDLL) -> None:
         """ctypes keeps each function that it has looked up. They stay redirected, as bound hooks do."""
@@ -88,11 +102,10 @@ class Attachment:
             "Device": self.objects.device_key,
             "ExecBo": lambda bo: self.library.xcl_packet(handle_of(bo.device), bo.bo, bo.ptr),
             "PynqBuffer": self.objects.buffer_key,
-            "MMIO": self.registers.watch_mmio,
-            "Register": self.registers.watch_register,
-            "DefaultIP": self.registers.describe_ip,
-            "_SDMAChannel": self.registers.channel_of,
-            "_SGDMAChannel": self.registers.channel_of,
+            "MMIO": self.mappings.watch_mmio,
+            "Register": self.mappings.watch_register,
+            "DefaultIP": self.drivers.describe_ip,
+            "_InterruptController": self.interrupts.ignore_controller,
         }
         for name, module in _FOLLOWED_CLASSES.items():
             for value in earlier:
@@ -117,6 +130,8 @@ def attach_for_good() -> None:
     library = active_library()
     if library is not None and _attachment is None:
         _attachment = Attachment(library)
+        # For buffers that were assigned to nothing when they were made, as in a list or a dictionary.
+        atexit.register(_attachment.name_things, [getattr(sys.modules.get("__main__"), "__dict__", {})])
 
 
 def earlier_objects() -> list[Any]:
