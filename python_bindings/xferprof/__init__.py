@@ -4,7 +4,7 @@ with xferprof.record("trace.db") as recording:
     ...
 recording.trace.report()
 
-In a notebook: `%load_ext xferprof`, and then `%%xferprof` above a cell.
+In a notebook: `%load_ext xferprof`, and then `%%xferprof` above a cell or `%xferprof` before a statement.
 """
 
 from . import _core

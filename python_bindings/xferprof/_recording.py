@@ -55,7 +55,7 @@ class Recording:
         self._keep_arguments = keep_arguments
         self._trace: Trace | None = None
         self._ending: contextlib.ExitStack | None = None
-        self._namespaces: list[Any] = []
+        self._namespaces: list[Any] = []  # in which buffers have their names, if not in the caller's
         self._pid = 0
 
     @property
@@ -86,7 +86,7 @@ class Recording:
             earlier = hooks.earlier_objects()
             ending.enter_context(self._joined(path) if library.is_active() else self._own(path, library))
             ending.enter_context(
-                hooks.attached(earlier, lambda: [caller.f_globals, caller.f_locals, *self._namespaces])
+                hooks.attached(earlier, lambda: self._namespaces or [caller.f_globals, caller.f_locals])
             )
             self._ending = ending.pop_all()
         return self

@@ -1,11 +1,9 @@
 """The Python package: what it says of a trace, its notebook form, and its installation."""
 
 import json
-import os
 import sys
 
 import duckdb
-import nbclient
 import nbformat
 import pytest
 from support.browser import Browser
@@ -13,7 +11,6 @@ from support.card import (
     BUILD,
     PYTHON,
     ROOT,
-    WITH_PACKAGE,
     Trace,
     card_environment,
     execute,
@@ -23,6 +20,7 @@ from support.card import (
 )
 from support.card import xferprof as command
 from support.emulation import emulation
+from support.notebooks import cells, outputs, run_notebook
 
 sys.path.insert(0, str(BUILD / "python"))
 import xferprof  # noqa: E402
@@ -113,27 +111,6 @@ def test_duckdb_reads_the_parquet_of_many_traces(serial, pipelined, tmp_path):
     assert duckdb.sql(f"select count(*), count(name) from '{tmp_path}/*/buffers.parquet'").fetchall() == [
         (9, 2)
     ]
-
-
-def run_notebook(notebook, folder, monkeypatch, env=None):
-    for name, value in card_environment(
-        folder / "log", {**WITH_PACKAGE, "XCLBIN": xclbin("vadd_x1"), **(env or {})}
-    ).items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setenv("PATH", os.path.dirname(PYTHON), prepend=":")
-    return nbclient.NotebookClient(
-        notebook, timeout=200, allow_errors=True, resources={"metadata": {"path": folder}}
-    ).execute()
-
-
-def outputs(notebook, kind):
-    return [
-        output for cell in notebook.cells for output in cell.get("outputs", []) if output.output_type == kind
-    ]
-
-
-def cells(*sources):
-    return nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
 
 
 def test_the_example_notebook_in_a_real_kernel_and_a_browser(tmp_path, monkeypatch):
