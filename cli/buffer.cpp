@@ -20,6 +20,7 @@ class BufferVerb : public Verb {
 
   int run() override {
     const TraceReader trace = open_trace(trace_);
+    tell_doubts(trace);
     write_buffer_report(trace, buffer_, select(trace, selection_), parse_report_format(format_), std::cout);
     return 0;
   }

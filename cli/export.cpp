@@ -26,6 +26,7 @@ class ExportVerb : public Verb {
     export_.link = link_.model(trace.catalog());
     refuse_inputs(output_, {trace_, link_.board});
     export_trace(trace, selection_, export_, output_, force_.overwrite());
+    tell_doubts(trace);
     return 0;
   }
 

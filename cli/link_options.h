@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/verb.h"
-#include "core/analysis/replay/projection.h"
+#include "core/analysis/model/projection.h"
 #include "core/common/error.h"
 #include "core/common/units.h"
 #include "core/open_trace/open_trace.h"

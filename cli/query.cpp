@@ -37,6 +37,7 @@ class QueryVerb : public Verb {
     QueryOptions options;
     options.selection = select(trace, selection_);
     Query query(trace, sql, options);
+    tell_doubts(trace);
     print_rows(query, format(), std::cout);
     return 0;
   }

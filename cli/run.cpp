@@ -15,7 +15,7 @@ namespace xferprof {
 namespace {
 
 // It never throws: the program's exit status must get through, even if stderr is closed.
-void say(const std::string& line) { std::fprintf(stderr, "xferprof: %s\n", printable(line).c_str()); }
+void tell(const std::string& line) { std::fprintf(stderr, "xferprof: %s\n", printable(line).c_str()); }
 
 class RunVerb : public Verb {
  public:
@@ -48,12 +48,12 @@ class RunVerb : public Verb {
       fail("--max-size must be at least 1MB");
     if (!command_.empty() && command_.front().rfind('-', 0) == 0)
       fail("{} is no option of run (see `xferprof run --help`)", command_.front());
-    const Launched launched = launch(command_, recording_, say);
+    const Launched launched = launch(command_, recording_, tell);
     std::signal(SIGPIPE, SIG_IGN);
     try {
-      launched.failure.empty() ? tell_of(launched.trace_path) : say(launched.failure);
+      launched.failure.empty() ? tell_of(launched.trace_path) : tell(launched.failure);
     } catch (const std::exception& error) {
-      say(error.what());
+      tell(error.what());
     }
     return launched.exit_status;
   }
@@ -64,17 +64,15 @@ class RunVerb : public Verb {
   void tell_of(const std::string& path) const {
     const TraceReader trace(path);
     if (quiet_) {
-      for (const Diagnostic& diagnostic : trace.catalog().diagnostics)
-        if (diagnostic.kind == "empty" || diagnostic.kind == "lost" || diagnostic.kind == "outlived" ||
-            diagnostic.kind == "python_hooks" ||
-            (diagnostic.kind == "escaped" && !trace.catalog().has_diagnostic("empty")))
-          say(diagnostic.kind == "lost" ? format_count(diagnostic.count) + " " + diagnostic.message
-                                        : diagnostic.message);
-      if (recording_.output.empty()) say("wrote " + path);
+      // The host's own failure shows in the status, and it knows of its own pauses.
+      for (const Doubt& doubt : trust_of(trace, trace.catalog()).doubts) {
+        if (doubt.is_fault() && doubt.kind != DoubtKind::host_failed) tell(say(doubt.remark));
+      }
+      if (recording_.output.empty()) tell("wrote " + path);
       return;
     }
     std::fprintf(stderr, "\n%s\n", report(summarise(trace, {}), ReportFormat::text).c_str());
-    say(fmt::format("wrote {0}. Next: xferprof view {0}", path));
+    tell(fmt::format("wrote {0}. Next: xferprof view {0}", path));
   }
 
   RecordingOptions recording_;

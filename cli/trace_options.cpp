@@ -1,5 +1,8 @@
 #include "cli/trace_options.h"
 
+#include "core/common/text.h"
+#include "viewer_export/wording/trust_words.h"
+
 namespace xferprof {
 
 void declare_selection(Options& options, SelectionOptions& selection) {
@@ -8,6 +11,14 @@ void declare_selection(Options& options, SelectionOptions& selection) {
   options.optional("--range", "NAME", selection.range, "Keep only the regions of this name");
   options.optional("--device", "DEVICE", selection.device,
                    "Keep only this device: its id, name or PCI address");
+  options.optional("--phase", "N", selection.phase, "Keep only this phase, as the report numbers them");
+  options.repeated("--skip", "PATTERN", selection.skip,
+                   "Name no line of a file or function that matches, but its caller's");
+}
+
+void tell_doubts(const TraceReader& trace) {
+  for (const std::string& doubt : doubt_sentences(trust_of(trace, trace.catalog())))
+    std::fprintf(stderr, "xferprof: %s\n", printable(doubt).c_str());
 }
 
 }  // namespace xferprof

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "cli/verb.h"
+#include "core/analysis/select.h"
 #include "core/common/output_file.h"
-#include "core/store/selection.h"
 
 namespace xferprof {
 
 // --from, --to, --range and --device.
 void declare_selection(Options& options, SelectionOptions& selection);
+
+// On stderr, for the verbs whose own output has no place for them.
+void tell_doubts(const TraceReader& trace);
 
 // --force.
 struct ForceOption {

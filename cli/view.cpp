@@ -31,6 +31,7 @@ class ViewVerb : public Verb {
     page_.link = link_.model(trace.catalog());
     refuse_inputs(output_, {page_.trace_name, link_.board});
     save_page(trace, selection_, page_, output_, force_.overwrite());
+    tell_doubts(trace);
     fmt::print("Wrote {}: open it in a browser\n", printable(output_));
     return 0;
   }

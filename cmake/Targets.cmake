@@ -60,6 +60,17 @@ function(xferprof_embed target function)
   target_sources(${target} PRIVATE ${output})
 endfunction()
 
+# xferprof_list(TARGET NAME folder)
+# Writes NAME.list for TARGET to include, with a line XFERPROF_EACH(file) for each source of the folder, so that
+# adding the file is all that it takes.
+function(xferprof_list target name folder)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${folder}/*.cpp)
+  list(TRANSFORM sources REPLACE "(.*)\\.cpp" "XFERPROF_EACH(\\1)\n")
+  string(CONCAT lines ${sources})
+  file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/lists/${name}.list CONTENT "${lines}")
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/lists)
+endfunction()
+
 # xferprof_headers(TARGET name...)
 # Gives TARGET files or folders of header-only libraries, and nothing else of the folder that holds them: with a
 # cross compiler or a sysroot, the rest of /usr/include would be wrong.

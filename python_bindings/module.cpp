@@ -25,14 +25,16 @@
 #include "viewer_export/page.h"
 #include "viewer_export/prediction.h"
 #include "viewer_export/report.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace py = pybind11;
 
 namespace xferprof {
 namespace {
 
-using Words = std::array<std::string, 4>;  // from, to, range and device
+using OptionValues = std::vector<std::pair<std::string, std::string>>;
 
+Voice voice_of(bool in_notebook) { return in_notebook ? Voice::python : Voice::shell; }
 Overwrite overwrite_if(bool force) { return force ? Overwrite::yes : Overwrite::no; }
 
 Cell cell_of(const py::handle value) {
@@ -56,11 +58,11 @@ py::object object_of(const Cell& cell) {
 // A trace with a selection. It has a connection of its own, which one thread uses at a time.
 class PythonTrace {
  public:
-  PythonTrace(const std::string& path, const Words& words, const std::string& link_rate,
+  PythonTrace(const std::string& path, SelectionOptions selection, const std::string& link_rate,
               const std::string& board)
       : inputs_{std::filesystem::absolute(path), board.empty() ? "" : std::filesystem::absolute(board)},
         trace_(open_trace(path)),
-        options_{words[0], words[1], words[2], words[3]},
+        options_(std::move(selection)),
         selection_(select(trace_, options_)),
         link_(!board.empty()       ? fitted_link(open_trace(board), board)
               : !link_rate.empty() ? stated_link(parse_rate(link_rate))
@@ -70,7 +72,7 @@ class PythonTrace {
   PythonTrace redacted() const {
     const Redaction redaction(trace_.catalog());
     PythonTrace copy = *this;
-    copy.trace_ = redaction.apply(trace_);
+    copy.trace_ = with_doubts(redaction.apply(trace_));
     copy.link_.source = redaction.apply(link_.source);
     return copy;
   }
@@ -78,6 +80,11 @@ class PythonTrace {
   Summary summary() {
     const std::lock_guard locked(*mutex_);
     return summarise(trace_, selection_, link_);
+  }
+
+  std::string trust() {
+    const std::lock_guard locked(*mutex_);
+    return trust_document(trust_of(trace_, trace_.catalog()));
   }
 
   std::string buffer(const std::string& name, const std::string& format) {
@@ -90,6 +97,7 @@ class PythonTrace {
   std::string page(const std::string& name, bool for_notebook) {
     const std::lock_guard locked(*mutex_);
     PageOptions options{name};
+    options.voice = voice_of(for_notebook);
     options.link = link_;
     if (for_notebook) options.most_intervals = 200'000;  // about 2 MB, as the page is saved with the notebook
     return page_html(trace_, options_, options);
@@ -108,20 +116,18 @@ class PythonTrace {
   }
 
   // As text and as JSON.
-  std::pair<std::string, std::string> predict(const std::array<int, 3>& counts, bool async_transfers,
-                                              const std::string& link_rate,
-                                              const std::vector<std::string>& cus,
-                                              const std::vector<std::string>& speedups,
-                                              const std::string& output_path, bool force) {
-    Changes changes{counts[0], counts[1], counts[2], async_transfers,
-                    link_rate.empty() ? 0 : parse_rate(link_rate)};
-    for (const std::string& text : cus) parse_cus(text, changes);
-    for (const std::string& text : speedups) parse_speedup(text, changes);
+  std::pair<std::string, std::string> predict(const OptionValues& options, const std::string& phase,
+                                              const std::string& output_path, bool force, bool in_notebook) {
+    Changes changes;
+    for (const auto& [name, value] : options) changes.add(name, value);
     std::optional<OutputFile> output;
     if (!output_path.empty()) output.emplace(new_trace_file(output_path, overwrite_if(force), inputs_));
     const std::lock_guard locked(*mutex_);
-    const Prediction prediction = whatif(trace_, selection_, changes, std::move(output), link_);
-    return {prediction_text(prediction), prediction_json(prediction)};
+    SelectionOptions wanted = options_;
+    if (!phase.empty()) wanted.phase = phase;
+    const Prediction prediction = whatif(trace_, select(trace_, wanted), changes, std::move(output), link_);
+    return {prediction_text(prediction, voice_of(in_notebook)),
+            prediction_json(prediction, voice_of(in_notebook))};
   }
 
   // Passes the rows to `take` in lists of `batch_rows`, and returns the columns' names.
@@ -174,12 +180,17 @@ void write_parquet_folder(const std::string& path, bool force, const py::functio
 
 void bind_reading(py::module_& module) {
   using Unlocked = py::call_guard<py::gil_scoped_release>;
+  py::class_<SelectionOptions>(module, "Selection")
+      .def(py::init<std::string, std::string, std::string, std::string, std::string,
+                    std::vector<std::string>>(),
+           py::kw_only(), py::arg("start"), py::arg("end"), py::arg("range"), py::arg("device"),
+           py::arg("phase"), py::arg("skip"));
   py::class_<PythonTrace>(module, "Trace")
-      .def(py::init<const std::string&, const Words&, const std::string&, const std::string&>())
+      .def(py::init<const std::string&, SelectionOptions, const std::string&, const std::string&>())
       .def(
           "report",
-          [](PythonTrace& trace, const std::string& format) {
-            return report(trace.summary(), parse_report_format(format));
+          [](PythonTrace& trace, const std::string& format, bool in_notebook) {
+            return report(trace.summary(), parse_report_format(format), voice_of(in_notebook));
           },
           Unlocked())
       .def(
@@ -196,12 +207,19 @@ void bind_reading(py::module_& module) {
           },
           Unlocked())
       .def("redacted", &PythonTrace::redacted)
+      .def("trust", &PythonTrace::trust, Unlocked())
       .def("buffer", &PythonTrace::buffer, Unlocked())
       .def("page", &PythonTrace::page, Unlocked())
       .def("export", &PythonTrace::export_to, Unlocked())
       .def("predict", &PythonTrace::predict, Unlocked())
       .def("query", &PythonTrace::query);
   module.def("write_parquet_folder", write_parquet_folder);
+  module.def("change_options", [] {
+    std::map<std::string, std::string> help;
+    for (const ChangeOption& option : change_options())
+      help[option.name] = say({std::string("option.") + option.name});
+    return help;
+  });
   module.def("named_query", [](const std::string& name) { return named_query(name).sql; });
   module.def("views", [] {
     std::vector<std::string> names;

@@ -3,11 +3,12 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/analysis/figures.h"
+#include "core/analysis/advice/figures.h"
 #include "core/common/error.h"
 #include "core/common/text.h"
 #include "core/common/units.h"
 #include "viewer_export/report_page.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
 namespace {
@@ -49,7 +50,8 @@ double parse_bound(const std::string& text, FigureUnit unit) {
       fail("{0} is above 1, which no fraction is: did you mean {0}%?", text);
     return value;
   }
-  if (unit == FigureUnit::ns) return static_cast<double>(parse_duration_ns(text));
+  if (unit == FigureUnit::ns || unit == FigureUnit::item_ns)
+    return static_cast<double>(parse_duration_ns(text));
   if (unit == FigureUnit::bytes) return static_cast<double>(parse_bytes(text));
   if (unit == FigureUnit::rate) return parse_rate(text);
   fail("'{}' is not a number", printable(text));
@@ -70,10 +72,12 @@ CheckResult check(const Summary& summary, const std::vector<std::string>& requir
   if (devices.empty()) {
     // An empty trace must not pass for having no failures.
     for (Figure& figure : scopes.emplace_back("", figures_of(summary, {})).second)
-      figure = {figure.name, figure.unit, {}, "no device was used"};
+      figure = {figure.name, figure.unit, {}, {"none.no_device"}};
   }
 
   CheckResult result;
+  for (const std::string& doubt : doubt_sentences(summary.trust)) result.text += printable(doubt) + "\n";
+  const Doubt* doubt = doubt_against_gates(summary.trust);
   for (const std::string& text : requirements) {
     const Requirement requirement = parse_requirement(text);
     std::vector<std::string> names;
@@ -82,11 +86,12 @@ CheckResult check(const Summary& summary, const std::vector<std::string>& requir
         if (std::find(names.begin(), names.end(), figure.name) == names.end()) names.push_back(figure.name);
         if (figure.name != requirement.name) continue;
         const double limit = parse_bound(requirement.bound, figure.unit);
-        const bool passed = figure.value && requirement.holds(*figure.value, limit);
-        const std::string found = !figure.value ? "it has no value (" + figure.why_none + ")"
-                                  : figure.unit == FigureUnit::fraction
-                                      ? fmt::format("it is {:.4f}", *figure.value)
-                                      : "it is " + figure_text(figure.unit, figure.value);
+        const bool passed = doubt == nullptr && figure.value && requirement.holds(*figure.value, limit);
+        const std::string found =
+            doubt != nullptr ? fmt::format("the trace cannot answer it ({})", name_of(doubt->kind))
+            : !figure.value  ? "it has no value (" + say(figure.why_none) + ")"
+            : figure.unit == FigureUnit::fraction ? fmt::format("it is {:.4f}", *figure.value)
+                                                  : "it is " + figure_text(figure.unit, figure.value);
         result.passed = result.passed && passed;
         result.text +=
             fmt::format("{}  {}{}: {}\n", passed ? "pass" : "FAIL", printable(text), where, printable(found));

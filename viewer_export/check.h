@@ -1,7 +1,7 @@
 // Tests a trace's figures against requirements such as "overlap_efficiency>=0.8".
 #pragma once
 
-#include "core/analysis/summary.h"
+#include "core/analysis/advice/summary.h"
 
 namespace xferprof {
 
@@ -10,7 +10,8 @@ struct CheckResult {
   std::string text;  // a line for each requirement and device
 };
 
-// A device's figure must hold on every device that was used, and a figure without a value fails. Throws Error
+// A device's figure must hold on every device that was used, and a figure without a value fails, as do all
+// of a trace that lacks rows or is of a host that failed. Throws Error
 // for an unknown name or a malformed requirement.
 CheckResult check(const Summary& summary, const std::vector<std::string>& requirements);
 

@@ -4,11 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/analysis/figures.h"
+#include "core/analysis/advice/figures.h"
 #include "core/analysis/statistics.h"
 #include "core/common/units.h"
 #include "viewer_export/report_json.h"
 #include "viewer_export/report_page.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
 namespace {
@@ -31,19 +32,8 @@ const Summary& comparable(const Summary& summary) {
 // Beside the figures that `check` knows: why the CUs were idle, and how long each kernel's runs are.
 std::vector<Figure> compared_figures(const Summary& summary, const DeviceMeasures& device) {
   std::vector<Figure> figures = figures_of(summary, device);
-  if (summary.catalog.devices[device.overlap.device].mode != DeviceMode::hw) return figures;
-  for (unsigned cause = 0; cause < kIdleCauses; ++cause) {
-    figures.push_back({fmt::format("idle_{}_ns", name_of(static_cast<IdleCause>(cause))), FigureUnit::ns,
-                       device.idle[cause].total_ns});
-  }
-  std::map<std::string, const UnitUse*> busiest;
-  for (const UnitUse& unit : device.units) {
-    if (unit.runs == 0) continue;
-    const UnitUse*& chosen = busiest[summary.catalog.text(unit.kernel)];
-    if (chosen == nullptr || unit.runs > chosen->runs) chosen = &unit;
-  }
-  for (const auto& [kernel, unit] : busiest)
-    figures.push_back({joined({kernel, "median_ns"}, " "), FigureUnit::ns, unit->median_ns});
+  const std::vector<Figure> details = details_of(summary, device);
+  figures.insert(figures.end(), details.begin(), details.end());
   return figures;
 }
 
@@ -75,10 +65,8 @@ bool changed(const Comparison& row, Ns span_ns) {
   const double change = std::abs(*row.b - *row.a);
   if (row.unit == FigureUnit::count || row.unit == FigureUnit::bytes) return change > 0;
   if (row.unit == FigureUnit::fraction) return change >= kSmallestChange;
-  const bool total =
-      row.unit == FigureUnit::ns && row.name != "period_ns" && row.name.find("median") == std::string::npos;
   return change > kSmallestChange * std::max(*row.a, *row.b) &&
-         (!total || change > 0.01 * static_cast<double>(span_ns));
+         (row.unit != FigureUnit::ns || change > 0.01 * static_cast<double>(span_ns));
 }
 
 std::string change_text(const Comparison& row) {
@@ -92,23 +80,32 @@ std::string change_text(const Comparison& row) {
 
 std::vector<const Finding*> findings_only_in(const Summary& one, const Summary& other) {
   std::vector<const Finding*> only;
-  for (const Finding& finding : one.findings) {
+  // One that was not searched has lost no finding.
+  if (!other.searched && other.advice.findings.empty()) return only;
+  for (const Finding& finding : one.advice.findings) {
     const auto same = [&](const Finding& each) { return each.kind == finding.kind; };
-    if (std::none_of(other.findings.begin(), other.findings.end(), same)) only.push_back(&finding);
+    if (std::none_of(other.advice.findings.begin(), other.advice.findings.end(), same))
+      only.push_back(&finding);
   }
   return only;
 }
 
-std::vector<std::string> field_of(const std::vector<const Finding*>& findings, std::string Finding::*field) {
-  std::vector<std::string> values(findings.size());
-  std::transform(findings.begin(), findings.end(), values.begin(),
-                 [&](const Finding* finding) { return finding->*field; });
-  return values;
+std::vector<std::string> kinds_of(const std::vector<const Finding*>& findings) {
+  std::vector<std::string> kinds;
+  kinds.reserve(findings.size());
+  for (const Finding* finding : findings) kinds.push_back(finding->kind);
+  return kinds;
+}
+
+void write_titles(Page& page, const std::string& label, const std::vector<const Finding*>& findings) {
+  std::vector<std::string> titles = kinds_of(findings);
+  for (std::string& title : titles) title = say({title + ".title"});
+  if (!titles.empty()) page.item(label, joined(titles, "; "));
 }
 
 Ns comparable_span_ns(const Summary& summary) {
-  const Ns span_ns = summary.measures.span.total_ns();
-  return span_ns > 0 && !emulated(summary) ? span_ns : kUnknown;
+  const Ns span_ns = summary.measures.span.recorded_ns();
+  return span_ns > 0 && !summary.emulated() ? span_ns : kUnknown;
 }
 
 std::string origin_of(const Summary& summary) {
@@ -117,7 +114,8 @@ std::string origin_of(const Summary& summary) {
 
 std::string diff_json(const Summary& a, const Summary& b, const std::vector<Comparison>& rows, Ns span_ns) {
   const auto side = [](const Summary& summary) {
-    return ReportJson{{"origin", origin_of(summary)},
+    return ReportJson{{"trust", trust_json(summary.trust)},
+                      {"origin", origin_of(summary)},
                       {"span_ns", or_null(comparable_span_ns(summary))},
                       {"limit", name_of(summary.verdict.limit)}};
   };
@@ -134,17 +132,18 @@ std::string diff_json(const Summary& a, const Summary& b, const std::vector<Comp
                        {"change", value(row.a && row.b ? std::optional(*row.b - *row.a) : std::nullopt)},
                        {"changed", changed(row, span_ns)}});
   }
-  return json_document({{"a", side(a)},
-                        {"b", side(b)},
-                        {"figures", figures},
-                        {"findings_gone", field_of(findings_only_in(a, b), &Finding::kind)},
-                        {"findings_new", field_of(findings_only_in(b, a), &Finding::kind)}});
+  const Obstacle obstacle = why_incomparable(a, b);
+  return json_document(
+      {{"a", side(a)},
+       {"b", side(b)},
+       {"speedup", obstacle ? ReportJson() : ReportJson(ratio(comparable_span_ns(a), comparable_span_ns(b)))},
+       {"incomparable", or_null(obstacle ? say(*obstacle) : "")},
+       {"figures", figures},
+       {"findings_gone", kinds_of(findings_only_in(a, b))},
+       {"findings_new", kinds_of(findings_only_in(b, a))}});
 }
 
 std::string diff_headline(Ns a_ns, Ns b_ns) {
-  if (!known(a_ns) || !known(b_ns))
-    return fmt::format("{} has no span to compare: it is emulated, or nothing in it finished.",
-                       known(a_ns) ? "B" : "A");
   const double change = ratio(b_ns, a_ns) - 1;
   const std::string effect =
       std::abs(change) < kSmallestChange ? "about the same"
@@ -163,8 +162,14 @@ std::string diff(const Summary& given_a, const Summary& given_b, ReportFormat fo
   if (format == ReportFormat::json) return diff_json(a, b, rows, span_ns);
 
   Page page(format == ReportFormat::markdown);
-  std::vector<std::string> sentences = {diff_headline(comparable_span_ns(a), comparable_span_ns(b))};
-  if (a.verdict.limit != b.verdict.limit)
+  for (const auto& [name, summary] : {std::pair("A: ", &a), {"B: ", &b}}) {
+    for (const std::string& doubt : doubt_sentences(summary->trust)) page.paragraph(name + doubt);
+  }
+  const Obstacle obstacle = why_incomparable(a, b);
+  std::vector<std::string> sentences = {
+      obstacle ? say(*obstacle) : diff_headline(comparable_span_ns(a), comparable_span_ns(b))};
+  if (!obstacle && a.verdict.limit != b.verdict.limit && a.verdict.limit != Limit::unknown &&
+      b.verdict.limit != Limit::unknown)
     sentences.push_back(
         fmt::format("The limit moved from {} to {}.", name_of(a.verdict.limit), name_of(b.verdict.limit)));
   for (const auto& [name, summary] : {std::pair("A", &a), {"B", &b}}) {
@@ -177,9 +182,15 @@ std::string diff(const Summary& given_a, const Summary& given_b, ReportFormat fo
   const bool several =
       std::any_of(rows.begin(), rows.end(), [](const Comparison& row) { return row.device > 1; });
   std::vector<Page::Row> table = {{"Changed", "A", "B", "by"}};
+  std::vector<std::string> only_in_a;
+  std::vector<std::string> only_in_b;
   for (const Comparison& row : rows) {
     const bool repeats_another = row.name.rfind("hidden_fraction_", 0) == 0 || row.name == "findings";
     if (!changed(row, span_ns) || repeats_another) continue;
+    if (!row.a || !row.b) {
+      (row.a ? only_in_a : only_in_b).push_back(row.name);
+      continue;
+    }
     table.push_back(
         {several && known(row.device) ? fmt::format("{} (device {})", row.name, row.device) : row.name,
          figure_text(row.unit, row.a), figure_text(row.unit, row.b), change_text(row)});
@@ -187,10 +198,17 @@ std::string diff(const Summary& given_a, const Summary& given_b, ReportFormat fo
   page.table(table, "lrrl");
   if (table.size() == 1) page.paragraph("No figure changed by more than 2%.");
   page.gap();
-  if (const auto gone = findings_only_in(a, b); !gone.empty())
-    page.item("Gone", joined(field_of(gone, &Finding::title), "; "));
-  if (const auto added = findings_only_in(b, a); !added.empty())
-    page.item("New", joined(field_of(added, &Finding::title), "; "));
+  for (const auto& [label, names] :
+       {std::pair("Not measured in B:", &only_in_a), {"Not measured in A:", &only_in_b}}) {
+    // The causes of idle time go with it.
+    const auto is_cause = [](const std::string& name) {
+      return name != "idle_ns" && name.rfind("idle_", 0) == 0;
+    };
+    names->erase(std::remove_if(names->begin(), names->end(), is_cause), names->end());
+    if (!names->empty()) page.item(label, joined(*names, ", "));
+  }
+  write_titles(page, "Gone", findings_only_in(a, b));
+  write_titles(page, "New", findings_only_in(b, a));
   return page.text();
 }
 

@@ -3,13 +3,14 @@
 #include "core/store/redaction.h"
 #include "viewer_export/exports/writers.h"
 #include "viewer_export/timeline/output_stream.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
 namespace {
 
 struct FileFormat {
   std::string_view name;
-  void (*write)(const TraceReader&, const Selection&, timeline::Clock, std::ostream&);
+  void (*write)(const TraceReader&, const Trust&, const Selection&, timeline::Clock, std::ostream&);
   bool (*recognises)(std::string_view head);
 };
 
@@ -44,13 +45,15 @@ void export_selected(const TraceReader& trace, const Selection& selection, const
                      const std::string& path, Overwrite overwrite) {
   const timeline::Clock clock = export_clock(trace, options);
   if (options.format == "csv") {
-    timeline::write_csv(trace, selection, path, overwrite);
+    timeline::write_csv(with_doubts(trace), selection, path, overwrite);
     return;
   }
   const FileFormat& format = file_format(options.format);
   OutputFile output(path, overwrite,
                     {fmt::format("a {} export of xferprof", format.name), format.recognises});
-  timeline::fill(output, [&](std::ostream& out) { format.write(trace, selection, clock, out); });
+  timeline::fill(output, [&](std::ostream& out) {
+    format.write(trace, trust_of(trace, trace.catalog()), selection, clock, out);
+  });
   output.commit();
 }
 

@@ -4,7 +4,8 @@
 #include <iosfwd>
 #include <string>
 
-#include "core/analysis/replay/projection.h"
+#include "core/analysis/model/projection.h"
+#include "core/analysis/select.h"
 #include "core/common/output_file.h"
 #include "core/store/reader.h"
 

@@ -12,17 +12,25 @@
 #include "viewer_export/page/timeline_data.h"
 #include "viewer_export/report_json.h"
 #include "viewer_export/timeline/output_stream.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
 namespace {
 
 using timeline::Clock;
 
-ReportJson report_for_page(const Summary& summary) {
-  ReportJson report = summary_json(summary);
+ReportJson report_for_page(const Summary& summary, Voice voice) {
+  ReportJson report = summary_json(summary, voice);
   // The path's segments are a lane, and the projection is a timeline of its own.
   if (report["critical_path"].is_object()) report["critical_path"].erase("segments");
   report.erase("projection");
+  report.erase("platform");
+  report["opening"] = opening_of(summary);
+  report["assumptions"] = say_each(projection_assumptions(summary.catalog));
+  report["warnings"] = ReportJson::array();
+  for (const Diagnostic& each : summary.catalog.diagnostics) {
+    if (each.severity != Severity::info && !is_told_first(each)) report["warnings"].push_back(each.message);
+  }
   // Redaction emptied these. An export keeps them for those who read it by program; a page has no such
   // reader.
   for (const char* key : {"host", "boot_id", "home_folder"}) report["trace_info"].erase(key);
@@ -36,7 +44,7 @@ ReportJson page_data(const TraceReader& trace, const Selection& selection, const
                        const Summary& summary, const CriticalPath& path) {
     ReportJson json = timeline::timeline_json(source, selection, clock, path, options.most_intervals, blobs);
     json["clock"] = name;
-    json["report"] = report_for_page(summary);
+    json["report"] = report_for_page(summary, options.voice);
     timelines.push_back(std::move(json));
   };
   const Summary summary = summarise(trace, selection, options.link);
@@ -55,6 +63,7 @@ ReportJson page_data(const TraceReader& trace, const Selection& selection, const
           {"command", trace.catalog().processes.empty()
                           ? ""
                           : trace.catalog().text(trace.catalog().processes.front().command)},
+          {"in_notebook", options.voice == Voice::python},
           {"selected", !selection.whole()},
           {"tints", timeline::tint_names()},
           {"timelines", std::move(timelines)}};

@@ -4,9 +4,11 @@
 #include <iosfwd>
 #include <string>
 
-#include "core/analysis/replay/projection.h"
+#include "core/analysis/model/projection.h"
+#include "core/analysis/select.h"
 #include "core/common/output_file.h"
 #include "core/store/reader.h"
+#include "viewer_export/wording/wording.h"
 
 namespace xferprof {
 
@@ -15,6 +17,7 @@ struct PageOptions {
   // With more transfers, runs, calls, regions and idle gaps than this, the later ones are drawn in blocks.
   int64_t most_intervals = 5'000'000;
   LinkModel link;  // for the projection of an hw_emu trace
+  Voice voice{};
 };
 
 // The page is of the redacted trace (core/store/redaction.h). All throw Error.

@@ -8,21 +8,31 @@
 #include "core/common/units.h"
 #include "viewer_export/report_json.h"
 #include "viewer_export/report_page.h"
+#include "viewer_export/wording/finding_words.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
 namespace {
 
-constexpr double kWidestRangeOfOneFigure = 0.2;
+constexpr double kWidestRangeOfOneFigure = 0.25;
+
+bool is_projected(const Prediction& prediction) {
+  return prediction.trust.find(DoubtKind::projected) != nullptr;
+}
 
 }  // namespace
 
-std::string prediction_text(const Prediction& prediction) {
+std::string prediction_text(const Prediction& prediction, Voice voice) {
   Page page;
-  const std::string change = prediction.options.empty() ? "no change" : prediction.options;
-  if (!prediction.made()) {
-    page.paragraph(fmt::format("No prediction for {}: {}.", change, prediction.declined));
+  for (const std::string& doubt : doubt_sentences(prediction.trust)) page.paragraph(doubt);
+  const std::string change =
+      prediction.options.empty() ? "no change" : spell_options(prediction.options, voice);
+  if (prediction.declined) {
+    page.paragraph(fmt::format("No prediction for {}: {}.", change, say(*prediction.declined, voice)));
     return page.text();
   }
+  if (!prediction.conditions.empty())
+    page.paragraph(condition_sentence(prediction.conditions) + " No trace can show that. If so:");
   const double gain = ratio(prediction.saving_ns(), prediction.replayed_ns);
   const std::string effect = std::abs(gain) < 0.01 ? "no gain"
                              : gain < 0            ? fmt::format("{} slower", format_percent(-gain))
@@ -35,29 +45,33 @@ std::string prediction_text(const Prediction& prediction) {
                                effect));
   } else {
     page.paragraph(
-        fmt::format("With {}: {} to {} in place of {}. The trace does not show how much of each operation is "
-                    "a fixed cost.",
+        fmt::format("With {}: {} to {} in place of {}. The trace does not show all the costs that this "
+                    "depends on.",
                     change, duration_text(prediction.predicted_min_ns),
                     duration_text(prediction.predicted_max_ns), duration_text(prediction.replayed_ns)));
   }
   page.gap();
-  page.item(prediction.projected ? "Projected" : "Measured",
+  page.item(is_projected(prediction) ? "Projected" : "Measured",
             duration_text(prediction.measured_ns) + ", from the first start to the last end");
   page.item("Replayed",
             fmt::format("{} with no change: a replay error of {}", duration_text(prediction.replayed_ns),
                         format_percent(prediction.replay_error())));
-  page.item("Predicted", fmt::format("{}, with a critical path of {}", duration_text(prediction.predicted_ns),
-                                     path_text(prediction.path_ns)));
+  page.item("Predicted",
+            fmt::format("{} ({} to {}), with a critical path of {}", duration_text(prediction.predicted_ns),
+                        duration_text(prediction.predicted_min_ns),
+                        duration_text(prediction.predicted_max_ns), path_text(prediction.path_ns)));
   page.heading("Assumptions");
-  for (const std::string& assumption : prediction.assumptions) page.bullet(assumption);
+  for (const std::string& assumption : say_each(prediction.assumptions, voice)) page.bullet(assumption);
   return page.text();
 }
 
-std::string prediction_json(const Prediction& prediction) {
+std::string prediction_json(const Prediction& prediction, Voice voice) {
   const bool made = prediction.made();
-  return json_document({{"options", prediction.options},
-                        {"declined", or_null(prediction.declined)},
-                        {"projected", prediction.projected},
+  return json_document({{"trust", trust_json(prediction.trust)},
+                        {"options", as_flags(prediction.options)},
+                        {"requires", or_null(condition_sentence(prediction.conditions))},
+                        {"declined", or_null(prediction.declined ? say(*prediction.declined, voice) : "")},
+                        {"projected", is_projected(prediction)},
                         {"measured_ns", or_null(prediction.measured_ns)},
                         {"replayed_ns", or_null(prediction.replayed_ns)},
                         {"predicted_ns", or_null(prediction.predicted_ns)},
@@ -66,7 +80,7 @@ std::string prediction_json(const Prediction& prediction) {
                         {"saving_ns", or_null(made ? prediction.saving_ns() : kUnknown)},
                         {"replay_error", made ? ReportJson(prediction.replay_error()) : ReportJson()},
                         {"critical_path_ns", made ? path_totals_json(prediction.path_ns) : ReportJson()},
-                        {"assumptions", prediction.assumptions}});
+                        {"assumptions", say_each(prediction.assumptions, voice)}});
 }
 
 }  // namespace xferprof

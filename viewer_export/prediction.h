@@ -3,11 +3,12 @@
 
 #include <string>
 
-#include "core/analysis/replay/replay.h"
+#include "core/analysis/changes/prediction.h"
+#include "viewer_export/wording/wording.h"
 
 namespace xferprof {
 
-std::string prediction_text(const Prediction& prediction);
-std::string prediction_json(const Prediction& prediction);
+std::string prediction_text(const Prediction& prediction, Voice voice = Voice::shell);
+std::string prediction_json(const Prediction& prediction, Voice voice = Voice::shell);
 
 }  // namespace xferprof

@@ -4,14 +4,16 @@
 #include "core/common/error.h"
 #include "core/common/units.h"
 #include "viewer_export/report_device.h"
+#include "viewer_export/report_findings.h"
 #include "viewer_export/report_json.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
 namespace {
 
-constexpr size_t kMostFindingsShown = 3;
+constexpr ptrdiff_t kScreenLines = 40;
+constexpr size_t kMostPhasesShown = 8;
 constexpr size_t kMostDiagnosticsShown = 4;
-constexpr size_t kMostPendingShown = 3;
 
 void write_split(Page& page, const Summary& summary) {
   const TimeSplit& split = summary.measures.recording;
@@ -27,6 +29,9 @@ void write_split(Page& page, const Summary& summary) {
   part("streams", split.stream_ns, false);
   part("exposed transfer", split.exposed_transfer_ns, has_link);
   part("compute", split.compute_ns, false);
+  part("waiting for unseen work", split.unseen_ns, false);
+  part("waiting for what failed or hung", split.stuck_ns, false);
+  part("not recorded", split.unrecorded_ns, false);
   page.item(summary.selection.windows.empty() ? "Recording" : "Selected",
             duration_text(split.total_ns()) + ": " + joined(parts, ", "));
   for (const auto& [label, role] :
@@ -39,7 +44,8 @@ void write_split(Page& page, const Summary& summary) {
 }
 
 std::string stage_name(const Catalog& catalog, const LoopStage& stage) {
-  std::string name = stage.kind == StageKind::compute ? catalog.text(stage.kernel) : name_of(stage.kind);
+  std::string name =
+      stage.kind == StageKind::compute ? catalog.text(stage.kernel) : std::string(name_of(stage.kind));
   if (name.empty()) name = "runs";
   if (stage.linked) name += " with its linked kernels";
   return catalog.devices.size() > 1 && stage.device != DeviceId::none
@@ -47,67 +53,85 @@ std::string stage_name(const Catalog& catalog, const LoopStage& stage) {
              : name;
 }
 
-void write_loop(Page& page, const Summary& summary, const Loop& loop) {
+void write_loop(Page& page, const Summary& summary, const PhaseSummary& phase, const Loop& loop) {
+  const LoopStage& slowest = loop.stages[loop.limiting_stage];
   std::vector<std::string> stages;
   for (const LoopStage& stage : loop.stages) {
-    if (ratio(stage.bound_ns(), loop.perfect_period_ns()) < 0.02 || stages.size() == 6) continue;
+    if (ratio(stage.bound_ns, slowest.bound_ns) < 0.02 || stages.size() == 6) continue;
     const char* lanes = stage.kind == StageKind::host ? "threads" : "CUs";
     stages.push_back(fmt::format("{} {}{}", stage_name(summary.catalog, stage), duration_text(stage.busy_ns),
                                  stage.lanes > 1 ? fmt::format(" on {} {}", stage.lanes, lanes) : ""));
   }
-  const std::string where = summary.place(loop.call).where();
+  const std::string where = phase.place.where();
   const std::string warm_up =
       loop.warm_up_iterations > 0 ? fmt::format(" after {} of warm-up", duration_text(loop.warm_up_ns)) : "";
   std::string outlook =
       fmt::format("A perfect pipeline takes {}, set by {}", duration_text(loop.perfect_period_ns()),
-                  stage_name(summary.catalog, loop.stages[loop.limiting_stage]));
-  if (!loop.feedback.empty()) outlook = "It cannot be pipelined: " + loop.feedback;
+                  stage_name(summary.catalog, slowest));
+  if (loop.feedback) outlook = "It cannot be pipelined: " + say(*loop.feedback);
   if (summary.measures.span.stream_ns > 0) outlook = "The streams' times include the core's work";
+  // An iteration that took twice as long as most is worth a look.
+  if (loop.slowest && loop.slowest->time.length_ns() > 2 * loop.p50_ns) {
+    outlook += fmt::format(". Iteration {} (from 0) is the slowest, at {} against a median of {}",
+                           loop.slowest->number, duration_text(loop.slowest->time.length_ns()),
+                           duration_text(loop.p50_ns));
+  }
   page.item("Loop",
-            fmt::format("{}{}{}, one every {}{}: {}. {}.", summary.sampled ? "a sample of " : "",
+            fmt::format("{}{}{}, one every {}{}: {}. {}.",
+                        summary.work_phases() > 1 ? fmt::format("Phase {}, ", phase.index + 1) : "",
                         format_count(loop.iterations, "iteration"), where.empty() ? "" : " at " + where,
                         duration_text(loop.period_ns), warm_up, joined(stages, ", "), outlook));
 }
 
-void write_findings(Page& page, const Summary& summary) {
-  if (summary.findings.empty()) return;
-  page.heading("Findings, by predicted saving");
-  for (size_t at = 0; at < std::min(summary.findings.size(), kMostFindingsShown); ++at) {
-    const Finding& finding = summary.findings[at];
-    const std::string where = finding.place.where();
-    page.item("-" + duration_text(finding.saving_ns),
-              fmt::format("{}{}: {}", finding.title, where.empty() ? "" : " at " + where, finding.evidence));
-    page.item("", finding.fix + (finding.whatif.empty() ? "" : " (whatif " + finding.whatif + ")"));
+void write_gains(Page& page, const Verdict& verdict) {
+  std::vector<Limit> resources = {Limit::link, Limit::compute, Limit::launch,
+                                  Limit::host, Limit::stream,  Limit::mpi};
+  std::stable_sort(resources.begin(), resources.end(),
+                   [&](Limit a, Limit b) { return verdict.gains[a] > verdict.gains[b]; });
+  std::vector<std::string> parts;
+  for (const Limit resource : resources) {
+    const Ns gain_ns = capped(verdict.gains[resource]);
+    if (ratio(gain_ns, verdict.judged_ns) >= 0.01)
+      parts.push_back(fmt::format("{} {}", name_of(resource), duration_text(gain_ns)));
   }
-  std::vector<std::string> rest;
-  for (size_t at = kMostFindingsShown; at < summary.findings.size(); ++at) {
-    rest.push_back(
-        fmt::format("{} (-{})", summary.findings[at].title, duration_text(summary.findings[at].saving_ns)));
+  if (verdict.replayed && !parts.empty())
+    page.item("Gains", "if one thing were twice as fast: " + joined(parts, ", "));
+}
+
+// Those between the set-up and the end, if there are several; of many, the longest.
+void write_phases(Page& page, const Summary& summary) {
+  std::vector<const PhaseSummary*> phases;
+  for (const PhaseSummary& phase : summary.phases) {
+    if (phase.phase.kind == PhaseKind::work || phase.phase.kind == PhaseKind::host) phases.push_back(&phase);
   }
-  if (!rest.empty()) page.item("Also", joined(rest, "; "));
+  if (summary.work_phases() < 2) return;
+  const size_t count = phases.size();
+  std::stable_sort(phases.begin(), phases.end(),
+                   [](const auto* a, const auto* b) { return a->length_ns > b->length_ns; });
+  phases.resize(std::min(count, kMostPhasesShown));
+  std::sort(phases.begin(), phases.end());
+  std::vector<Page::Row> rows = {{"Phase", "from", "lasts", "iterations", "limit", "at"}};
+  for (const PhaseSummary* phase : phases) {
+    rows.push_back({fmt::format("{} {}", phase->index + 1, phase_name(summary.catalog, *phase)),
+                    duration_text(phase->phase.time.start_ns), duration_text(phase->length_ns),
+                    phase->loop ? format_count(phase->loop->iterations) : "-",
+                    std::string(name_of(phase->verdict.limit)), phase->place.where()});
+  }
+  if (count > phases.size()) rows.push_back({fmt::format("and {} shorter", count - phases.size())});
+  page.table(rows, "lrrrll");
 }
 
 void write_diagnostics(Page& page, const Summary& summary) {
   std::vector<Diagnostic> shown;
   for (const Diagnostic& each : summary.catalog.diagnostics) {
-    const bool in_headline = summary.verdict.headline.find(each.message) != std::string::npos;
-    if (!in_headline) shown.push_back(each);
+    if (!is_told_first(each)) shown.push_back(each);
   }
   std::stable_sort(shown.begin(), shown.end(),
                    [](const Diagnostic& a, const Diagnostic& b) { return a.severity > b.severity; });
-  int64_t failed = 0;
-  for (const DeviceMeasures& device : summary.measures.devices) failed += device.failed;
-  if (shown.empty() && summary.pending.empty() && failed == 0) return;
+  const std::vector<std::string> assumed = say_each(projection_assumptions(summary.catalog));
+  if (shown.empty() && assumed.empty()) return;
   page.heading("Lost, guessed or assumed");
-  if (!summary.pending.empty()) {
-    std::vector<std::string> pending = summary.pending;
-    if (pending.size() > kMostPendingShown) {
-      pending.resize(kMostPendingShown);
-      pending.emplace_back("and more");
-    }
-    page.item("warning", "Unfinished, and in no total: " + joined(pending, "; "));
-  }
-  if (failed > 0) page.item("warning", "Failed, and in no total: " + format_count(failed, "operation"));
+  for (const std::string& sentence : assumed) page.item("info", sentence);
   for (size_t at = 0; at < std::min(shown.size(), kMostDiagnosticsShown); ++at) {
     const Diagnostic& each = shown[at];
     page.item(std::string(name_of(each.severity)),
@@ -118,26 +142,20 @@ void write_diagnostics(Page& page, const Summary& summary) {
   }
 }
 
-void write_summary(Page& page, const Summary& summary) {
-  page.paragraph(summary.verdict.headline);
-  if (!summary.verdict.notes.empty()) page.paragraph(joined(summary.verdict.notes, " "));
-  if (!emulated(summary) && summary.measures.span.total_ns() > 0) {
+void write_summary(Page& page, const Summary& summary, Voice voice, Detail detail) {
+  for (const std::string& sentence : opening_of(summary)) page.paragraph(sentence);
+  page.paragraph(say(summary.verdict.headline, voice));
+  if (!summary.verdict.notes.empty()) page.paragraph(joined(say_each(summary.verdict.notes, voice), " "));
+  if (!summary.emulated() && summary.measures.span.total_ns() > 0) {
     page.gap();
     write_split(page, summary);
-    if (summary.loop) write_loop(page, summary, *summary.loop);
-    if (summary.critical_path.length_ns() > 0)
-      page.item("Critical path:", path_text(summary.critical_path.total_ns));
+    write_gains(page, summary.verdict);
+    if (const PhaseSummary* main = summary.main_loop(); main != nullptr && main->loop)
+      write_loop(page, summary, *main, *main->loop);
+    write_phases(page, summary);
   }
   write_devices(page, summary);
-  write_findings(page, summary);
-}
-
-void write_origin(Page& page, const Catalog& catalog) {
-  if (const auto link = catalog.info.find("projection"); link != catalog.info.end()) {
-    page.heading("PROJECTION onto hardware, not a measurement. Link: " + link->second + ".");
-  } else if (const auto changes = catalog.info.find("prediction"); changes != catalog.info.end()) {
-    page.heading("PREDICTION, not a measurement: whatif " + changes->second);
-  }
+  write_findings(page, summary, voice, detail);
 }
 
 }  // namespace
@@ -149,19 +167,23 @@ ReportFormat parse_report_format(const std::string& name) {
   fail("'{}' is not a format: give text, json or markdown", name);
 }
 
-std::string report(const Summary& summary, ReportFormat format) {
-  if (format == ReportFormat::json) return report_json(summary);
-  Page page(format == ReportFormat::markdown);
-  write_origin(page, summary.catalog);
-  write_summary(page, summary);
-  if (summary.projection) {
-    write_origin(page, summary.projection->catalog);
-    write_summary(page, *summary.projection);
+std::string report(const Summary& summary, ReportFormat format, Voice voice) {
+  if (format == ReportFormat::json) return json_document(summary_json(summary, voice));
+  std::string text;
+  // In a terminal, the findings get as much detail as fits on one screen. Markdown has it all.
+  for (const Detail detail : {Detail{}, Detail{3, 1}, Detail{1, 1}, Detail{3, 0}, Detail{1, 0}}) {
+    Page page(format == ReportFormat::markdown);
+    write_summary(page, summary, voice, detail);
+    if (summary.projection) {
+      page.gap();
+      write_summary(page, *summary.projection, voice, detail);
+    }
+    write_diagnostics(page, summary.projection ? *summary.projection : summary);
+    text = page.text();
+    const auto lines = std::count(text.begin(), text.end(), '\n');
+    if (format == ReportFormat::markdown || lines <= (summary.projection ? 2 : 1) * kScreenLines) break;
   }
-  write_diagnostics(page, summary.projection ? *summary.projection : summary);
-  if (summary.projection && !summary.pending.empty())
-    page.item("warning", "Unfinished: " + joined(summary.pending, "; "));
-  return page.text();
+  return text;
 }
 
 }  // namespace xferprof

@@ -3,7 +3,8 @@
 
 #include <string>
 
-#include "core/analysis/summary.h"
+#include "core/analysis/advice/summary.h"
+#include "viewer_export/wording/wording.h"
 
 namespace xferprof {
 
@@ -12,6 +13,7 @@ enum class ReportFormat { text, json, markdown };
 // Throws Error unless `name` is text, json or markdown.
 ReportFormat parse_report_format(const std::string& name);
 
-std::string report(const Summary& summary, ReportFormat format = ReportFormat::text);
+std::string report(const Summary& summary, ReportFormat format = ReportFormat::text,
+                   Voice voice = Voice::shell);
 
 }  // namespace xferprof

@@ -4,9 +4,11 @@
 
 #include <numeric>
 
-#include "core/analysis/figures.h"
+#include "core/analysis/advice/figures.h"
+#include "core/analysis/advice/policy.h"
 #include "core/analysis/statistics.h"
 #include "core/common/units.h"
+#include "core/store/overlap_reasons.h"
 
 namespace xferprof {
 namespace {
@@ -31,7 +33,7 @@ class DeviceWriter {
         device_(device),
         row_(device.overlap),
         described_(catalog_.devices[row_.device]),
-        timed_(described_.mode == DeviceMode::hw) {}
+        timed_(described_.is_timed()) {}
 
   void write() {
     page_.heading(
@@ -78,9 +80,9 @@ class DeviceWriter {
                              duration_text(row_.compute_ns), format_percent(*row_.overlap_efficiency)));
     } else if (row_.hidden_fraction_min) {
       page_.item("Overlap", fmt::format("{} of {} of transfers is hidden: {}", hidden_text(row_),
-                                        duration_text(row_.transfer_ns), device_.reason));
+                                        duration_text(row_.transfer_ns), reason_text(device_.reason)));
     } else {
-      page_.item("Overlap", "no figure (" + device_.reason + ")");
+      page_.item("Overlap", fmt::format("no figure ({})", reason_text(device_.reason)));
     }
     if (device_.stream_ns > 0) {
       page_.item("Streams",
@@ -90,24 +92,38 @@ class DeviceWriter {
   }
 
   void write_idle() {
-    constexpr const char* kWords[kIdleCauses] = {"input",      "output",   "other kernels", "host work",
-                                                 "late waits", "launches", "set-up",        "MPI"};
+    constexpr const char* kWords[kIdleCauses] = {
+        "input",    "output", "other kernels", "host work",    "late waits",
+        "launches", "set-up", "MPI",           "not recorded", "failed or hung"};
     std::array<size_t, kIdleCauses> causes{};
     std::iota(causes.begin(), causes.end(), 0);
     std::stable_sort(causes.begin(), causes.end(),
                      [&](size_t a, size_t b) { return device_.idle[a].total_ns > device_.idle[b].total_ns; });
     Ns total_ns = 0;
     for (const IdleShare& share : device_.idle) total_ns += share.total_ns;
-    if (total_ns == 0 || row_.compute_ns == 0) return;
+    if (total_ns == 0 || device_.running_ns == 0) return;
     std::vector<std::string> parts;
     for (const size_t cause : causes) {
       const IdleShare& share = device_.idle[cause];
       if (ratio(share.total_ns, total_ns) < 0.02) break;
-      const std::string where =
-          ratio(share.total_ns, total_ns) >= 0.1 ? summary_.place(share.call).where() : "";
-      const char* before = static_cast<IdleCause>(cause) == IdleCause::host ? "up to " : "";
-      parts.push_back(fmt::format("{} {}{}", kWords[cause], duration_text(share.total_ns),
-                                  where.empty() ? "" : fmt::format(" ({}{})", before, where)));
+      const auto largest = summary_.idle_places.find({row_.device, static_cast<IdleCause>(cause)});
+      std::string where = largest != summary_.idle_places.end() && ratio(share.total_ns, total_ns) >= 0.1
+                              ? largest->second.place.where()
+                              : "";
+      if (!where.empty()) {
+        const Ns own_ns = largest->second.time.total_ns;
+        const bool before = static_cast<IdleCause>(cause) == IdleCause::host;
+        const bool all = ratio(own_ns, share.total_ns) >= 0.95;
+        where = " (" +
+                joined({all ? "" : duration_text(own_ns),
+                        before ? "before"
+                        : all  ? ""
+                               : "at",
+                        where},
+                       " ") +
+                ")";
+      }
+      parts.push_back(fmt::format("{} {}{}", kWords[cause], duration_text(share.total_ns), where));
     }
     page_.item("CUs idle", fmt::format("{}: {}", duration_text(total_ns), joined(parts, ", ")));
   }
@@ -145,7 +161,6 @@ class DeviceWriter {
     for (size_t at = 1; at < units.size(); ++at) {
       const UnitUse& unit = *units[at];
       used += unit.runs > 0 ? 1 : 0;
-      if (unit.runs > all.runs / static_cast<int64_t>(at)) all.median_ns = unit.median_ns;
       all.runs += unit.runs;
       all.spacing_runs += unit.spacing_runs;
       all.unseen_runs += unit.unseen_runs;
@@ -154,15 +169,30 @@ class DeviceWriter {
       if (known(unit.sim_busy_ns))
         add_capped(all.sim_busy_ns = std::max<Ns>(all.sim_busy_ns, 0), unit.sim_busy_ns);
     }
+    // The median of the CUs' medians, each weighing as much as it ran.
+    std::vector<const UnitUse*> by_median = units;
+    std::stable_sort(by_median.begin(), by_median.end(),
+                     [](const UnitUse* a, const UnitUse* b) { return a->median_ns < b->median_ns; });
+    int64_t counted = 0;
+    for (auto unit = by_median.begin(); unit != by_median.end() && 2 * counted < all.runs;
+         counted += (*unit++)->runs)
+      all.median_ns = (*unit)->median_ns;
+    const UnitUse& slowest = *by_median.back();
+    const bool one_is_slow =
+        used > 1 && slowest.cu != CuId::none && ratio(slowest.median_ns, all.median_ns) >= Policy::kSlowCu;
     const std::string runs =
         all.free_running ? "-" : format_count(all.runs + all.unseen_runs + all.continuous_runs);
     const std::string remark =
         joined({used > 0 && used < units.size() ? fmt::format("{} unused", units.size() - used) : "",
+                one_is_slow ? catalog_.text(catalog_.compute_units[slowest.cu].name) + " takes " +
+                                  duration_text(slowest.median_ns)
+                            : "",
                 unit_remark(all)},
                "; ");
     if (!timed_) return {name, runs, duration_text(all.sim_busy_ns), remark};
     if (!all.observed() || all.runs == 0) return {name, runs, "-", "-", "-", remark};
-    const double utilisation = ratio(all.busy_ns, row_.span_ns) / static_cast<double>(units.size());
+    const double utilisation =
+        ratio(all.busy_ns, row_.span_ns - device_.unrecorded_ns) / static_cast<double>(units.size());
     return {
         name,  runs, duration_text(all.busy_ns), duration_text(all.median_ns), format_percent(utilisation),
         remark};
@@ -288,7 +318,7 @@ void write_devices(Page& page, const Summary& summary) {
   for (const DeviceMeasures* device : used) {
     const OverlapRow& row = device->overlap;
     const Device& described = summary.catalog.devices[row.device];
-    const auto time = [&](Ns ns) { return duration_text(described.mode == DeviceMode::hw ? ns : kUnknown); };
+    const auto time = [&](Ns ns) { return duration_text(described.is_timed() ? ns : kUnknown); };
     rows.push_back({std::to_string(number(row.device)), summary.catalog.text(described.name),
                     summary.catalog.text(described.host), time(row.span_ns), time(row.transfer_ns),
                     time(row.compute_ns), time(row.idle_ns), hidden_text(row)});

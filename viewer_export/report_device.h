@@ -1,7 +1,7 @@
 // The part of the report that is about the devices.
 #pragma once
 
-#include "core/analysis/summary.h"
+#include "core/analysis/advice/summary.h"
 #include "viewer_export/report_page.h"
 
 namespace xferprof {

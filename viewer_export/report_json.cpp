@@ -2,8 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/analysis/advice/notes.h"
 #include "core/analysis/statistics.h"
-#include "core/analysis/verdict.h"
+#include "core/store/overlap_reasons.h"
+#include "viewer_export/wording/finding_words.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
 namespace {
@@ -24,10 +27,17 @@ ReportJson array_of(const Items& items, Convert convert) {
 }
 
 ReportJson split_json(const TimeSplit& split) {
-  return {{"total_ns", split.total_ns()},   {"setup_ns", split.setup_ns},
-          {"host_ns", split.host_ns},       {"exposed_transfer_ns", split.exposed_transfer_ns},
-          {"compute_ns", split.compute_ns}, {"stream_ns", split.stream_ns},
-          {"cache_ns", split.cache_ns},     {"mpi_ns", split.mpi_ns}};
+  return {{"total_ns", split.total_ns()},
+          {"setup_ns", split.setup_ns},
+          {"host_ns", split.host_ns},
+          {"exposed_transfer_ns", split.exposed_transfer_ns},
+          {"compute_ns", split.compute_ns},
+          {"stream_ns", split.stream_ns},
+          {"cache_ns", split.cache_ns},
+          {"mpi_ns", split.mpi_ns},
+          {"stuck_ns", split.stuck_ns},
+          {"unseen_ns", split.unseen_ns},
+          {"unrecorded_ns", split.unrecorded_ns}};
 }
 
 ReportJson traffic_json(const Catalog& catalog, const Traffic& traffic, bool timed) {
@@ -56,6 +66,8 @@ ReportJson unit_json(const Catalog& catalog, const UnitUse& unit, Ns span_ns, bo
           {"runs", unit.runs},
           {"spacing_runs", unit.spacing_runs},
           {"continuous_runs", unit.continuous_runs},
+          {"continuous_iterations", or_null(unit.continuous_iterations)},
+          {"continuous_ns", or_null(timed && unit.continuous_ns > 0 ? unit.continuous_ns : kUnknown)},
           {"unseen_runs", unit.unseen_runs},
           {"free_running", unit.free_running},
           {"linked", unit.linked},
@@ -70,55 +82,68 @@ ReportJson device_json(const Summary& summary, const DeviceMeasures& device) {
   const Catalog& catalog = summary.catalog;
   const OverlapRow& row = device.overlap;
   const Device& described = catalog.devices[row.device];
-  const bool timed = described.mode == DeviceMode::hw;
+  const bool timed = described.is_timed();
   const auto traffic = [&](const Traffic& each) { return traffic_json(catalog, each, timed); };
   ReportJson idle = ReportJson::array();
   for (unsigned cause = 0; timed && cause < kIdleCauses; ++cause) {
-    const IdleShare& share = device.idle[cause];
-    if (share.total_ns == 0) continue;
+    const auto largest = summary.idle_places.find({row.device, static_cast<IdleCause>(cause)});
+    if (largest == summary.idle_places.end()) continue;
+    const auto& [place, time] = largest->second;
     idle.push_back({{"cause", name_of(static_cast<IdleCause>(cause))},
-                    {"total_ns", share.total_ns},
-                    {"start_ns", share.longest.start_ns},
-                    {"end_ns", share.longest.end_ns},
-                    {"place", place_json(summary.place(share.call))}});
+                    {"total_ns", device.idle[cause].total_ns},
+                    {"start_ns", time.longest.start_ns},
+                    {"end_ns", time.longest.end_ns},
+                    {"place", place_json(place)},
+                    {"place_ns", time.total_ns}});
   }
-  return {{"device_id", number(row.device)},
-          {"name", or_null(catalog.text(described.name))},
-          {"mode", name_of(described.mode)},
-          {"start_ns", device.span.start_ns},
-          {"end_ns", device.span.end_ns},
-          {"span_ns", row.span_ns},
-          {"transfer_ns", row.transfer_ns},
-          {"compute_ns", row.compute_ns},
-          {"overlap_ns", row.overlap_ns},
-          {"exposed_ns", row.exposed_ns},
-          {"idle_ns", row.idle_ns},
-          {"hidden_fraction", or_null(row.hidden_fraction)},
-          {"hidden_fraction_min", or_null(row.hidden_fraction_min)},
-          {"hidden_fraction_max", or_null(row.hidden_fraction_max)},
-          {"overlap_efficiency", or_null(row.overlap_efficiency)},
-          {"reason", or_null(device.reason)},
-          {"stream_ns", device.stream_ns},
-          {"cache_ns", device.cache_ns},
-          {"unfinished", device.unfinished},
-          {"failed", device.failed},
-          {"directions", array_of(device.directions, traffic)},
-          {"banks", array_of(device.banks, traffic)},
-          {"link_fits", array_of(device.fits,
-                                 [](const LinkFit& fit) {
-                                   return ReportJson{
-                                       {"direction", name_of(fit.direction)},
-                                       {"latency_ns", fit.latency_ns},
-                                       {"bytes_per_second", fit.bytes_per_second},
-                                       {"latency_bound_bytes", capped(fit.latency_bound_bytes())}};
+  return {
+      {"device_id", number(row.device)},
+      {"name", or_null(catalog.text(described.name))},
+      {"mode", name_of(described.mode)},
+      {"start_ns", device.span.start_ns},
+      {"end_ns", device.span.end_ns},
+      {"span_ns", row.span_ns},
+      {"transfer_ns", or_null(row.transfer_ns)},
+      {"compute_ns", or_null(row.compute_ns)},
+      {"overlap_ns", or_null(row.overlap_ns)},
+      {"exposed_ns", or_null(row.exposed_ns)},
+      {"idle_ns", or_null(row.idle_ns)},
+      {"hidden_fraction", or_null(row.hidden_fraction)},
+      {"hidden_fraction_min", or_null(row.hidden_fraction_min)},
+      {"hidden_fraction_max", or_null(row.hidden_fraction_max)},
+      {"overlap_efficiency", or_null(row.overlap_efficiency)},
+      {"reason", or_null(std::string(reason_text(device.reason)))},
+      {"stream_ns", device.stream_ns},
+      {"cache_ns", device.cache_ns},
+      {"unfinished", device.unfinished},
+      {"failed", device.failed},
+      {"directions", array_of(device.directions, traffic)},
+      {"banks", array_of(device.banks, traffic)},
+      {"link_fits", array_of(device.fits,
+                             [](const LinkFit& fit) {
+                               return ReportJson{{"direction", name_of(fit.direction)},
+                                                 {"latency_ns", fit.latency_ns},
+                                                 {"bytes_per_second", fit.bytes_per_second},
+                                                 {"latency_bound_bytes", capped(fit.latency_bound_bytes())}};
+                             })},
+      {"compute_units", array_of(device.units,
+                                 [&](const UnitUse& unit) {
+                                   return unit_json(catalog, unit, row.span_ns - device.unrecorded_ns, timed);
                                  })},
-          {"compute_units",
-           array_of(device.units,
-                    [&](const UnitUse& unit) { return unit_json(catalog, unit, row.span_ns, timed); })},
-          {"idle_causes", idle}};
+      {"idle_causes", idle}};
 }
 
-ReportJson loop_json(const Summary& summary, const Loop& loop) {
+ReportJson loop_json(const Summary& summary, const PhaseSummary* phase) {
+  if (phase == nullptr || !phase->loop) return {};
+  const Loop& loop = *phase->loop;
+  ReportJson slowest;
+  if (loop.slowest) {
+    const Interval time = loop.slowest->time;
+    slowest = {{"number", loop.slowest->number},
+               {"start_ns", time.start_ns},
+               {"end_ns", time.end_ns},
+               {"duration_ns", time.length_ns()}};
+  }
   const auto stage_json = [&](const LoopStage& stage) {
     return ReportJson{{"kind", name_of(stage.kind)},
                       {"device_id", id_or_null(stage.device)},
@@ -138,8 +163,65 @@ ReportJson loop_json(const Summary& summary, const Loop& loop) {
           {"in_flight", loop.in_flight},
           {"stages", array_of(loop.stages, stage_json)},
           {"limiting_stage", loop.limiting_stage},
-          {"feedback", or_null(loop.feedback)},
-          {"place", place_json(summary.place(loop.call))}};
+          {"feedback", or_null(loop.feedback ? say(*loop.feedback) : "")},
+          {"paced", loop.pace.has_value()},
+          {"per_second", ratio(1'000'000'000, loop.period_ns)},
+          {"p50_ns", loop.p50_ns},
+          {"p99_ns", loop.p99_ns},
+          {"max_ns", or_null(loop.slowest ? loop.slowest->time.length_ns() : kUnknown)},
+          {"slowest", slowest},
+          {"phase_id", phase->index + 1},
+          {"place", place_json(phase->place)}};
+}
+
+ReportJson verdict_json(const Verdict& verdict, Voice voice) {
+  ReportJson gains;
+  for (size_t at = 0; verdict.replayed && at < kLimits; ++at) {
+    if (verdict.gains.ns[at] > 0)
+      gains[std::string(name_of(static_cast<Limit>(at)))] = capped(verdict.gains.ns[at]);
+  }
+  return {{"limit", name_of(verdict.limit)},
+          {"at_stake_ns", or_null(verdict.at_stake_ns)},
+          {"headline", say(verdict.headline, voice)},
+          {"notes", say_each(verdict.notes, voice)},
+          {"basis", verdict.replayed ? "replay" : "measured"},
+          {"gains_ns", gains},
+          {"place", place_json(verdict.place)}};
+}
+
+ReportJson phase_json(const Summary& summary, const PhaseSummary& phase, Voice voice) {
+  return {{"id", phase.index + 1},
+          {"process_id", id_or_null(phase.phase.process)},
+          {"name", phase_name(summary.catalog, phase)},
+          {"start_ns", phase.phase.time.start_ns},
+          {"end_ns", phase.phase.time.end_ns},
+          {"iterations", or_null(phase.loop ? phase.loop->iterations : kUnknown)},
+          {"limited_by", name_of(phase.verdict.limit)},
+          {"verdict", verdict_json(phase.verdict, voice)},
+          {"loop", loop_json(summary, &phase)}};
+}
+
+ReportJson platform_json(const Summary& summary) {
+  if (summary.emulated() || summary.measures.span.total_ns() == 0) return {};
+  const auto cost_json = [](const Cost& cost, double unit = 1) {
+    return ReportJson{{"low", unit * cost.low},
+                      {"likely", unit * cost.likely},
+                      {"high", unit * cost.high},
+                      {"source", name_of(cost.source)}};
+  };
+  const Platform& platform = summary.platform;
+  const auto link_json = [&](const auto& entry) {
+    return ReportJson{{"device_id", number(entry.first.first)},
+                      {"direction", name_of(entry.first.second)},
+                      {"latency_ns", cost_json(entry.second.latency_ns)},
+                      {"bytes_per_second", cost_json(entry.second.bytes_per_ns, 1e9)}};
+  };
+  return {{"links", array_of(platform.links, link_json)},
+          {"link_slowdown", cost_json(platform.link_slowdown)},
+          {"cu_slowdown", cost_json(platform.cu_slowdown)},
+          {"dispatch_ns", cost_json(platform.dispatch_ns)},
+          {"queued_dispatch_share", cost_json(platform.queued_dispatch_share)},
+          {"wake_ns", cost_json(platform.wake_ns)}};
 }
 
 ReportJson path_json(const CriticalPath& path) {
@@ -158,14 +240,20 @@ ReportJson path_json(const CriticalPath& path) {
           {"segments", std::move(segments)}};
 }
 
-ReportJson finding_json(const Finding& finding) {
+ReportJson finding_json(const Summary& summary, const Finding& finding, Voice voice) {
+  const FindingWords words = words_of(summary, finding, voice);
   return {{"kind", finding.kind},
-          {"title", finding.title},
+          {"title", words.title},
+          {"requires", words.condition},
           {"saving_ns", finding.saving_ns},
-          {"evidence", finding.evidence},
-          {"fix", finding.fix},
-          {"whatif", or_null(finding.whatif)},
+          {"builds_on", or_null(finding.builds_on)},
+          {"evidence", words.evidence},
+          {"fix", words.fix},
+          {"code", or_null(words.code)},
+          {"whatif", or_null(as_flags(words.whatif))},
+          {"whatif_python", or_null(spell_options(words.whatif, Voice::python))},
           {"place", place_json(finding.place)},
+          {"phase_id", finding.phase + 1},
           {"start_ns", finding.window.start_ns},
           {"end_ns", finding.window.end_ns}};
 }
@@ -188,7 +276,7 @@ ReportJson place_json(const Place& place) {
 ReportJson path_totals_json(const std::array<Ns, kPathKinds>& total_ns) {
   ReportJson totals;
   for (size_t kind = 0; kind < kPathKinds; ++kind)
-    totals[name_of(static_cast<PathKind>(kind))] = total_ns[kind];
+    totals[std::string(name_of(static_cast<PathKind>(kind)))] = total_ns[kind];
   return totals;
 }
 
@@ -196,10 +284,15 @@ std::string json_document(const ReportJson& json) {
   return json.dump(1, ' ', false, ReportJson::error_handler_t::replace) + "\n";
 }
 
-ReportJson summary_json(const Summary& summary) {
+ReportJson summary_json(const Summary& summary, Voice voice) {
   const Catalog& catalog = summary.catalog;
   const Measures& measures = summary.measures;
-  const Verdict& verdict = summary.verdict;
+  const std::vector<Finding>& findings = summary.advice.findings;
+  const auto step_json = [&](const PlanStep& step) {
+    const Finding& finding = findings[step.finding];
+    return ReportJson{
+        {"kind", finding.kind}, {"phase_id", finding.phase + 1}, {"predicted_ns", step.predicted_ns}};
+  };
   const auto rank_json = [&](const RankUse& rank) {
     return ReportJson{{"process_id", number(rank.process)},
                       {"rank", or_null(catalog.processes[rank.process].rank)},
@@ -221,27 +314,29 @@ ReportJson summary_json(const Summary& summary) {
     calls[std::string(name_of(static_cast<CallRole>(role)))] = {{"count", total.count},
                                                                 {"total_ns", total.total_ns}};
   }
-  return {{"trace_info", catalog.info},
-          {"verdict",
-           {{"limit", name_of(verdict.limit)},
-            {"at_stake_ns", or_null(verdict.at_stake_ns)},
-            {"headline", verdict.headline},
-            {"notes", verdict.notes}}},
+  return {{"trust", trust_json(summary.trust)},
+          {"trace_info", catalog.info},
+          {"verdict", verdict_json(summary.verdict, voice)},
           {"recording", split_json(measures.recording)},
           {"span", split_json(measures.span)},
           {"devices", array_of(measures.devices,
                                [&](const DeviceMeasures& each) { return device_json(summary, each); })},
           {"calls", calls},
           {"ranks", array_of(measures.ranks, rank_json)},
-          {"findings", array_of(summary.findings, finding_json)},
-          {"loop", summary.loop ? loop_json(summary, *summary.loop) : ReportJson()},
+          {"findings",
+           array_of(findings, [&](const Finding& each) { return finding_json(summary, each, voice); })},
+          {"plan", array_of(summary.plan, step_json)},
+          {"hints", say_each(summary.advice.hints, voice)},
+          {"phases", array_of(summary.phases,
+                              [&](const PhaseSummary& each) { return phase_json(summary, each, voice); })},
+          {"loop", loop_json(summary, summary.main_loop())},
+          {"platform", platform_json(summary)},
           {"sampled", summary.sampled},
-          {"pending", summary.pending},
+          {"pending", say_each(summary.troubles.unfinished)},
+          {"failures", say_each(summary.troubles.failed)},
           {"diagnostics", array_of(catalog.diagnostics, diagnostic_json)},
           {"critical_path", path_json(summary.critical_path)},
-          {"projection", summary.projection ? summary_json(*summary.projection) : ReportJson()}};
+          {"projection", summary.projection ? summary_json(*summary.projection, voice) : ReportJson()}};
 }
-
-std::string report_json(const Summary& summary) { return json_document(summary_json(summary)); }
 
 }  // namespace xferprof

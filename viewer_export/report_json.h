@@ -3,14 +3,14 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/analysis/summary.h"
+#include "core/analysis/advice/summary.h"
+#include "viewer_export/wording/wording.h"
 
 namespace xferprof {
 
 using ReportJson = nlohmann::ordered_json;
 
-ReportJson summary_json(const Summary& summary);
-std::string report_json(const Summary& summary);
+ReportJson summary_json(const Summary& summary, Voice voice = Voice::shell);
 
 // What is unknown or empty is null.
 ReportJson or_null(int64_t value);

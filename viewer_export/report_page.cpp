@@ -44,6 +44,23 @@ std::string bytes_text(int64_t bytes) {
   return known(bytes) ? format_bytes(static_cast<double>(bytes)) : "-";
 }
 
+std::string figure_text(FigureUnit unit, std::optional<double> value) {
+  if (!value) return "-";
+  switch (unit) {
+    case FigureUnit::ns:
+    case FigureUnit::item_ns:
+      return format_duration(*value);
+    case FigureUnit::bytes:
+      return format_bytes(*value);
+    case FigureUnit::rate:
+      return format_rate(*value);
+    case FigureUnit::fraction:
+      return format_percent(*value);
+    default:
+      return format_count(capped(*value));
+  }
+}
+
 std::string path_text(const std::array<Ns, kPathKinds>& total_ns) {
   constexpr const char* kWords[kPathKinds] = {"uploads",   "runs",  "downloads", "copies and syncs",
                                               "host work", "calls", "latency"};
@@ -147,6 +164,15 @@ void Page::drawing(const std::vector<std::string>& lines) {
   if (markdown_) gap();
   if (markdown_) text_ += "```\n";
   for (const std::string& line : lines) text_ += "  " + printable(line) + "\n";
+  if (markdown_) text_ += "```\n\n";
+}
+
+void Page::code(const std::string& lines, const std::string& language) {
+  if (lines.empty()) return;
+  if (markdown_) text_ += "\n```" + language + "\n";
+  std::istringstream rest(lines);
+  for (std::string line; std::getline(rest, line);)
+    text_ += std::string(markdown_ || line.empty() ? 0 : kLabelColumns, ' ') + line + "\n";
   if (markdown_) text_ += "```\n\n";
 }
 

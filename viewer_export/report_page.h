@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/replay/critical_path.h"
+#include "core/analysis/advice/figures.h"
 
 namespace xferprof {
 
 std::string duration_text(Ns ns);
+// With its unit; "-" for none.
+std::string figure_text(FigureUnit unit, std::optional<double> value);
 std::string bytes_text(int64_t bytes);
 // "runs 60%, uploads 40%".
 std::string path_text(const std::array<Ns, kPathKinds>& total_ns);
@@ -30,6 +32,7 @@ class Page {
   void table(const std::vector<Row>& rows, const std::string& alignment);
   // Lines whose columns must stay as they are.
   void drawing(const std::vector<std::string>& lines);
+  void code(const std::string& lines, const std::string& language);
   void gap();
 
   std::string text() const;

@@ -1,6 +1,7 @@
 #include "core/analysis/finalise.h"
 
 #include "core/analysis/measure/measures.h"
+#include "core/store/overlap_reasons.h"
 
 namespace xferprof {
 
@@ -11,10 +12,10 @@ void finalise(TraceWriter& writer) {
   catalog.cache.clear();
   const Measures measures = measure(writer.read(), {}, [&](const IdleGap& gap) {
     // In emulation a gap's length is the simulator's doing.
-    if (catalog.devices[gap.device].mode == DeviceMode::hw) writer.add(gap);
+    if (catalog.devices[gap.device].is_timed()) writer.add(gap);
   });
   for (const DeviceMeasures& device : measures.devices) {
-    catalog.overlap.emplace_back(device.overlap).reason = catalog.intern(device.reason);
+    catalog.overlap.emplace_back(device.overlap).reason = catalog.intern(reason_text(device.reason));
   }
   keep_measures(measures, catalog);
 }

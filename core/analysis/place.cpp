@@ -1,5 +1,7 @@
 #include "core/analysis/place.h"
 
+#include <fmt/core.h>
+
 namespace xferprof {
 
 std::string Place::where() const {
@@ -29,9 +31,27 @@ Place place_of(const Catalog& catalog, const Call& call) {
   return place;
 }
 
-Place place_of(const TraceReader& trace, EventId call) {
+Place place_of(const TraceReader& trace, EventId call) { return place_of(trace, trace.catalog(), call); }
+
+Place place_of(const TraceReader& trace, const Catalog& catalog, EventId call) {
   const std::optional<Call> row = call == EventId::none ? std::nullopt : trace.find<Call>(call);
-  return row ? place_of(trace.catalog(), *row) : Place{};
+  return row ? place_of(catalog, *row) : Place{};
+}
+
+int64_t repetition_of(const TraceReader& trace, const Call& call) {
+  if (call.site == SiteId::none) return kUnknown;
+  const int64_t count = trace.database().scalar(fmt::format(
+      "select count(*) from _calls where id <= {} and site = {} and function = {} and process = {}",
+      number(call.id), number(call.site), number(call.function), number(call.process)));
+  return count > 1 ? count : kUnknown;
+}
+
+std::string functions_where(const Catalog& catalog, bool (*holds)(CallRole)) {
+  std::string ids;
+  for (const Function& function : catalog.functions) {
+    if (holds(function.role)) ids += (ids.empty() ? "" : ",") + std::to_string(number(function.id));
+  }
+  return ids;
 }
 
 }  // namespace xferprof

@@ -22,5 +22,13 @@ struct Place {
 Place place_of(const Catalog& catalog, const Call& call);
 // Empty if there is no such call.
 Place place_of(const TraceReader& trace, EventId call);
+Place place_of(const TraceReader& trace, const Catalog& catalog, EventId call);
+
+// How many calls its line had made of that function by then, itself included: in a loop, its iteration.
+// Unknown for the first, which may be no loop's.
+int64_t repetition_of(const TraceReader& trace, const Call& call);
+
+// "3,5,8": the ids of the functions of such a role, for SQL.
+std::string functions_where(const Catalog& catalog, bool (*holds)(CallRole));
 
 }  // namespace xferprof

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/measure/measures.h"
 #include "core/analysis/query_views.h"
 #include "core/common/embedded_file.h"
 #include "core/common/error.h"
@@ -109,7 +110,9 @@ Query::Query(const TraceReader& trace, const std::string& sql, QueryOptions opti
   if (sql.find('\0') != std::string::npos) fail("bad SQL: it holds a NUL character");
   install_views(trace, options.selection);
   const bool names_overlap = sqlite3_strlike("%overlap%", sql.c_str(), 0) == 0;
-  if (names_overlap && !options.selection.windows.empty()) install_overlap(trace, options.selection);
+  // What an earlier release stored of it may have been corrected since.
+  if (names_overlap && (!options.selection.windows.empty() || !kept_measures(trace.catalog())))
+    install_overlap(trace, options.selection);
 
   sqlite3* handle = database_.handle();
   QueryGuard guard;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/analysis/measure/measures.h"
+#include "core/store/overlap_reasons.h"
 #include "core/store/schema.h"
 #include "core/store/writer.h"
 
@@ -106,7 +107,7 @@ void install_overlap(const TraceReader& trace, const Selection& selection) {
       share ? insert.bind_real(at, *share) : insert.bind(at, kUnknown);
       ++at;
     }
-    insert.bind_text(at, device.reason);
+    insert.bind_text(at, reason_text(device.reason));
     insert.step();
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -12,6 +13,17 @@ template <class T>
 T quantile(std::vector<T> values, double share) {
   if (values.empty()) return T{};
   const auto at = values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+// The least value that at least `share` of them do not exceed; 0 of none.
+template <class T>
+T nearest_rank(std::vector<T> values, double share) {
+  if (values.empty()) return T{};
+  const auto at = values.begin() +
+                  std::max<ptrdiff_t>(
+                      0, static_cast<ptrdiff_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
   std::nth_element(values.begin(), at, values.end());
   return *at;
 }
@@ -31,6 +43,7 @@ inline double ratio(int64_t part, int64_t whole) {
 
 // Sizes and sums that a damaged trace made up must not overflow.
 inline int64_t capped(double value) { return static_cast<int64_t>(std::clamp(value, -0x1p60, 0x1p60)); }
+inline int64_t scaled(int64_t value, double factor) { return capped(static_cast<double>(value) * factor); }
 inline void add_capped(int64_t& total, int64_t amount) {
   constexpr int64_t kMost = int64_t{1} << 60;
   total = std::min(total + std::clamp<int64_t>(amount, 0, kMost), kMost);

@@ -129,7 +129,7 @@ void write_with_device_times(const TraceReader& trace, const VendorRun& vendor, 
         "the files have no runs timed on the device: --with needs a device_trace_N.csv from an xclbin linked "
         "with v++ --profile.exec, or a timeline_kernels.csv");
   }
-  if (simulated != (catalog.devices[pairs[0].first.device].mode == DeviceMode::hw_emu)) {
+  if (simulated != catalog.devices[pairs[0].first.device].is_simulated()) {
     fail("only one of the files and {} is of hardware emulation: --with needs both to be of the same run",
          trace.database().label());
   }

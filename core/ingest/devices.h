@@ -62,9 +62,7 @@ class Devices {
                          bool by_register);
   TextId bank_name(const DeviceState& device, uint32_t index);
 
-  bool is_emulated(DeviceId device) const {
-    return context_.catalog.devices[device].mode == DeviceMode::hw_emu;
-  }
+  bool is_emulated(DeviceId device) const { return context_.catalog.devices[device].is_simulated(); }
 
  private:
   DeviceState& add(Device row, journal::Api api);

@@ -139,8 +139,7 @@ void Operations::write_or_hold(const Row& row) {
   } else {
     unfinished_ += row.status == Status::unfinished;
   }
-  context_.catalog.devices[row.device].mode == DeviceMode::hw_emu ? simulated.hold(row)
-                                                                  : context_.writer.add(row);
+  context_.catalog.devices[row.device].is_simulated() ? simulated.hold(row) : context_.writer.add(row);
 }
 template void Operations::write_or_hold(const Transfer&);
 template void Operations::write_or_hold(const Run&);

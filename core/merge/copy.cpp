@@ -132,8 +132,7 @@ class TraceCopier {
 
   // Each process has an emulated device to itself.
   static bool same_card(const Device& a, const Device& b) {
-    if (a.mode != DeviceMode::hw || b.mode != DeviceMode::hw || a.host == TextId::none || a.host != b.host)
-      return false;
+    if (!a.is_timed() || !b.is_timed() || a.host == TextId::none || a.host != b.host) return false;
     if (a.pci_address != TextId::none || b.pci_address != TextId::none) return a.pci_address == b.pci_address;
     return known(a.index) && a.index == b.index && a.name == b.name;
   }

@@ -30,6 +30,11 @@ struct Device {
   int64_t index = kUnknown;  // the runtime's number for it on its host
   DeviceMode mode{};
   bool shared_memory = false;  // host and kernels use the same memory, as on Zynq
+
+  // Whether the wall clock measures its performance, and not an emulator's.
+  bool is_timed() const { return mode == DeviceMode::hw; }
+  // Whether a simulator runs its kernels, on a clock of its own.
+  bool is_simulated() const { return mode == DeviceMode::hw_emu; }
 };
 
 struct ComputeUnit {

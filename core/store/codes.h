@@ -60,8 +60,24 @@ XFERPROF_CODES(CallRole, other,
                mpi          // `detail` names the communicator
 );
 
+constexpr bool sets_up(CallRole role) {
+  return role == CallRole::setup || role == CallRole::load || role == CallRole::alloc;
+}
+// For a transfer or a run.
+constexpr bool asks(CallRole role) {
+  return role == CallRole::transfer || role == CallRole::enqueue || role == CallRole::start;
+}
+constexpr bool copies_bytes(CallRole role) {
+  return role == CallRole::host_write || role == CallRole::host_read;
+}
+constexpr bool waits(CallRole role) { return role == CallRole::wait || role == CallRole::poll; }
+
 // Why a CU was idle.
-XFERPROF_CODES(IdleCause, input, output, kernel, host, late_wait, launch, setup, mpi);
+XFERPROF_CODES(IdleCause, input, output, kernel, host, late_wait, launch, setup, mpi, unrecorded, stuck);
+
+// Why a device has no hidden fraction. overlap_reasons.h has what the `overlap` view says of each.
+XFERPROF_CODES(NoRatio, unknown, hw_emu, sw_emu, streams, shared_memory, unobserved_link, no_transfer,
+               restarts, no_end_seen, free_running, no_run_finished, no_run, uncertain_ends);
 
 #undef XFERPROF_CODES
 

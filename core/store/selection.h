@@ -1,4 +1,4 @@
-// The part of a trace that a reader was asked about: --from, --to, --range and --device.
+// The part of a trace that a reader was asked about.
 #pragma once
 
 #include <string>
@@ -8,11 +8,10 @@
 
 namespace xferprof {
 
-class TraceReader;
-
 struct Selection {
   std::vector<Interval> windows;  // sorted and disjoint; none means all of the time
   DeviceId device{};              // none means every device
+  std::vector<std::string> skip;  // patterns of the files and functions that no place is to name
 
   bool whole() const { return windows.empty() && device == DeviceId::none; }
   bool has(DeviceId other) const { return device == DeviceId::none || device == other; }
@@ -26,16 +25,5 @@ struct Selection {
 
 // What a piece of a transfer or a copy moved: the share of the bytes that it has of the time.
 int64_t bytes_in_piece(int64_t bytes, Interval piece, Interval whole);
-
-// The options as the user typed them; an empty one was not given.
-struct SelectionOptions {
-  std::string from;
-  std::string to;
-  std::string range;   // every region of this name
-  std::string device;  // an id, a PCI address or a name
-};
-
-// Throws Error if an option is malformed or matches nothing.
-Selection select(const TraceReader& trace, const SelectionOptions& options);
 
 }  // namespace xferprof

@@ -13,20 +13,31 @@ class Text(str):
         return str(self)
 
 
-class Prediction(Dict[str, Any]):
-    """The keys of `xferprof whatif --format json`, which are attributes too."""
-
-    def __init__(self, figures: dict[str, Any], text: str) -> None:
-        super().__init__(figures)
-        self.text = text
+class Figures(Dict[str, Any]):
+    """A JSON object whose keys are attributes too."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
             raise AttributeError(name)
         return self[name]
 
+
+class Prediction(Figures):
+    """The keys of `xferprof whatif --format json`."""
+
+    def __init__(self, figures: dict[str, Any], text: str) -> None:
+        super().__init__(figures, trust=Trust(figures["trust"]))
+        self.text = text
+
     def __repr__(self) -> str:
         return self.text
+
+
+class Trust(Figures):
+    """`whole`, and the `doubts`, each with its `kind`, its `message` and its figures."""
+
+    def __repr__(self) -> str:
+        return " ".join(doubt["message"] for doubt in self["doubts"]) or "The whole of a run that ended well."
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import html
 import json
 import os
+import sys
 from collections import namedtuple
 from typing import Any, Mapping, Sequence, Union
 
 from . import _core, _parquet, _plot
-from ._results import Check, Prediction, Text
+from ._results import Check, Prediction, Text, Trust
 
 PathLike = Union[str, "os.PathLike[str]"]
 Time = Union[str, int, None]
@@ -17,6 +18,11 @@ Time = Union[str, int, None]
 
 def _words(value: object, unit: str = "") -> str:
     return "" if value is None else value if isinstance(value, str) else f"{value}{unit}"
+
+
+def _in_notebook() -> bool:
+    """There, advice names this package's arguments in place of the command's flags."""
+    return "IPython" in sys.modules and sys.modules["IPython"].get_ipython() is not None
 
 
 def _table(columns: list[str], rows: list[tuple[Any, ...]]) -> Any:
@@ -52,11 +58,20 @@ class Trace:
         end: Time = None,
         range: str | None = None,
         device: int | str | None = None,
+        phase: int | None = None,
+        skip: str | Sequence[str] = (),
         link_rate: str | float | None = None,
         link_from: PathLike | None = None,
     ) -> None:
         self.path = os.path.abspath(path)
-        selection = [_words(start, "ns"), _words(end, "ns"), _words(range), _words(device)]
+        selection = _core.Selection(
+            start=_words(start, "ns"),
+            end=_words(end, "ns"),
+            range=_words(range),
+            device=_words(device),
+            phase=_words(phase),
+            skip=[skip] if isinstance(skip, str) else list(skip),
+        )
         self._core = _core.Trace(
             os.fsencode(path), selection, _words(link_rate, "B/s"), os.fsencode(link_from or "")
         )
@@ -92,41 +107,38 @@ class Trace:
 
     def report(self, format: str = "text") -> Text:
         """The verdict, the figures and the findings, as "text", "markdown" or "json"."""
-        return Text(self._core.report(format))
+        return Text(self._core.report(format, _in_notebook()))
 
     def summary(self) -> dict[str, Any]:
         """All of the report, with the keys of its JSON form."""
-        return dict(json.loads(self._core.report("json")))
+        return dict(json.loads(self._core.report("json", _in_notebook())))
+
+    @property
+    def trust(self) -> Trust:
+        """Whether this is the whole of a real run that ended well, and if not, why."""
+        return Trust(json.loads(self._core.trust()))
 
     def whatif(
-        self,
-        *,
-        pipeline: int | None = None,
-        chunks: int | None = None,
-        batch: int | None = None,
-        async_transfers: bool = False,
-        link_rate: str | float | None = None,
-        cus: Mapping[str, int] | None = None,
-        speedup: Mapping[str, float] | None = None,
-        output: PathLike | None = None,
-        force: bool = False,
+        self, *, output: PathLike | None = None, force: bool = False, phase: int | None = None, **changes: Any
     ) -> Prediction:
-        """Predicts what a change would gain, as `xferprof whatif` does. `output` gets the predicted schedule."""
-        counts = {"pipeline": pipeline, "chunks": chunks, "batch": batch}
-        for name, count in counts.items():
-            if count is not None and not 1 <= count <= 1_000_000:
-                raise _core.Error(f"{name} must be from 1 to 1,000,000, not {count}")
-        per_kernel = [
-            [f"{kernel}={value}" for kernel, value in (given or {}).items()] for given in (cus, speedup)
-        ]
+        """Predicts what changes would gain, as `xferprof whatif` does, in one `phase` or in all.
+
+        `output` gets the predicted schedule. The changes, of which those for a kernel take a dictionary:
+        """
+        options = []
+        for name, value in changes.items():
+            if name not in _core.change_options():
+                raise TypeError(
+                    f"whatif() has no argument {name!r}: it has {', '.join(_core.change_options())}"
+                )
+            if isinstance(value, Mapping):
+                options += [(name, f"{kernel}={each}") for kernel, each in value.items()]
+            elif value is not None and value is not False:
+                options.append(
+                    (name, "" if value is True else _words(value, "B/s" if name.endswith("_rate") else ""))
+                )
         text, figures = self._core.predict(
-            [count or 0 for count in counts.values()],
-            async_transfers,
-            _words(link_rate, "B/s"),
-            per_kernel[0],
-            per_kernel[1],
-            os.fsencode(output or ""),
-            force,
+            options, _words(phase), os.fsencode(output or ""), force, _in_notebook()
         )
         return Prediction(json.loads(figures), text)
 
@@ -158,11 +170,14 @@ class Trace:
 
     def plot(self, axes: Any = None) -> Any:
         """Draws the timeline with matplotlib, and returns its axes."""
-        return _plot.timeline(lambda sql: self._rows(sql)[1], axes)
+        axes = _plot.timeline(lambda sql: self._rows(sql)[1], axes)
+        if not self.trust.whole:
+            axes.set_title(str(self.trust), loc="left", wrap=True, parse_math=False)
+        return axes
 
     def __repr__(self) -> str:
         # A notebook saves this beside the page.
-        return self._core.redacted().report("text")
+        return self._core.redacted().report("text", True)
 
     def _repr_html_(self) -> str:
         # The report stands outside the frame, so that it is still there where a saved notebook's scripts may not run.
@@ -175,6 +190,11 @@ class Trace:
         )
 
 
+Trace.whatif.__doc__ = (Trace.whatif.__doc__ or "") + "".join(
+    f"    {name}: {text}\n        " for name, text in _core.change_options().items()
+)
+
+
 def open(
     path: PathLike,
     *,
@@ -182,14 +202,25 @@ def open(
     end: Time = None,
     range: str | None = None,
     device: int | str | None = None,
+    phase: int | None = None,
+    skip: str | Sequence[str] = (),
     link_rate: str | float | None = None,
     link_from: PathLike | None = None,
 ) -> Trace:
     """Opens a trace, even one that is still being recorded.
 
-    `start` and `end` (ns, or a text such as "1.5ms"), `range` and `device` select a part of it. For hardware
-    emulation, `link_rate` (such as "12GB/s") or `link_from` (a trace of a board) sets the projection's link.
+    `start` and `end` (ns, or a text such as "1.5ms"), `range`, `device` and `phase` select a part of it.
+    No place names a file or function that matches a pattern of `skip`. For hardware emulation,
+    `link_rate` (such as "12GB/s") or `link_from` (a trace of a board) sets the projection's link.
     """
     return Trace(
-        path, start=start, end=end, range=range, device=device, link_rate=link_rate, link_from=link_from
+        path,
+        start=start,
+        end=end,
+        range=range,
+        device=device,
+        phase=phase,
+        skip=skip,
+        link_rate=link_rate,
+        link_from=link_from,
     )

@@ -9,6 +9,7 @@
 #include "core/common/strings.h"
 #include "viewer_export/exports/tracks.h"
 #include "viewer_export/exports/writers.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof::timeline {
 namespace {
@@ -102,13 +103,15 @@ bool is_our_chrome(std::string_view head) {
   return begins_with(head, R"({"schemaVersion":1,"displayTimeUnit":"ns",)");
 }
 
-void write_chrome(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out) {
+void write_chrome(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
+                  std::ostream& out) {
   out << R"({"schemaVersion":1,"displayTimeUnit":"ns",)";
+  out << R"("trust":)" << trust_document(trust) << ",";
   const int64_t epoch_ns = trace.catalog().info_number("epoch");
   if (clock == Clock::wall && known(epoch_ns)) out << fmt::format(R"("baseTimeNanoseconds":{},)", epoch_ns);
   out << R"("traceEvents":[)";
   ChromeSink sink(out);
-  lay_out_tracks(trace, selection, clock, sink);
+  lay_out_tracks(trace, trust, selection, clock, sink);
   out << "\n]}\n";
 }
 

@@ -140,9 +140,10 @@ bool is_our_perfetto(std::string_view head) {
   return begins_with(head, "\x0a") && contains_text(head, "\x50\x01\xe2\x03");
 }
 
-void write_perfetto(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out) {
+void write_perfetto(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
+                    std::ostream& out) {
   PerfettoSink sink(out);
-  lay_out_tracks(trace, selection, clock, sink);
+  lay_out_tracks(trace, trust, selection, clock, sink);
   // Perfetto takes a file of no bytes for a broken one.
   if (out.tellp() == 0) sink.declare_group({1, "Nothing was recorded", false});
 }

@@ -7,6 +7,9 @@
 
 #include "viewer_export/timeline/levels.h"
 
+#include "viewer_export/report_page.h"
+#include "viewer_export/wording/trust_words.h"
+
 namespace xferprof::timeline {
 namespace {
 
@@ -45,6 +48,16 @@ class TrackLayout {
       : catalog_(catalog), sink_(sink), in_flight_([this](Ns at_ns, size_t level, int64_t bytes) {
           sink_.count(tracks_[level], at_ns, bytes);
         }) {}
+
+  // The first group, whose name a viewer shows above everything else.
+  void add_doubts(const Trust& trust) {
+    if (trust.whole()) return;
+    sink_.declare_group({kFirstMadeUpId, joined(doubt_sentences(trust), " "), false});
+    // A group without a slice is not drawn.
+    const Track& track = tracks_.emplace_back(Track{1, kFirstMadeUpId, kFirstMadeUpId + 1, 0, "Doubts"});
+    sink_.declare_track(track);
+    for (const Doubt& doubt : trust.doubts) sink_.event(track, {{}, name_of(doubt.kind), "doubt"});
+  }
 
   void add(const Slice& slice) {
     LaneTracks& lane = lanes_[slice.lane];
@@ -208,8 +221,10 @@ class TrackLayout {
 
 }  // namespace
 
-void lay_out_tracks(const TraceReader& trace, const Selection& selection, Clock clock, TrackSink& sink) {
+void lay_out_tracks(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
+                    TrackSink& sink) {
   TrackLayout layout(trace.catalog(), sink);
+  layout.add_doubts(trust);
   for_each_slice(trace, selection, clock, "Exporting", [&](const Slice& slice) { layout.add(slice); });
   layout.finish();
   if (clock == Clock::simulated) return;

@@ -1,6 +1,7 @@
 // Lays a trace out as groups, tracks and counters, which Perfetto's and Chrome's formats have in common.
 #pragma once
 
+#include "core/analysis/measure/trust.h"
 #include "viewer_export/timeline/slices.h"
 
 namespace xferprof::timeline {
@@ -50,6 +51,7 @@ class TrackSink {
   virtual void count(const Track& counter, Ns at_ns, int64_t bytes) = 0;
 };
 
-void lay_out_tracks(const TraceReader& trace, const Selection& selection, Clock clock, TrackSink& sink);
+void lay_out_tracks(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
+                    TrackSink& sink);
 
 }  // namespace xferprof::timeline

@@ -9,6 +9,7 @@
 #include "core/common/version.h"
 #include "viewer_export/exports/writers.h"
 #include "viewer_export/timeline/levels.h"
+#include "viewer_export/wording/trust_words.h"
 
 namespace xferprof::timeline {
 namespace {
@@ -60,9 +61,10 @@ class VcdWriter {
     for_each_scope(slice, [&](const VcdScope& scope) { scopes_.try_emplace(scope, scopes_.size()); });
   }
 
-  void write_header() {
-    out_ << fmt::format("$version xferprof {} $end\n", version())
-         << vcd_comment(clock_ == Clock::simulated ? "simulated time" : "time from the start of the trace")
+  void write_header(const Trust& trust) {
+    out_ << fmt::format("$version xferprof {} $end\n", version());
+    for (const std::string& doubt : doubt_sentences(trust)) out_ << vcd_comment(doubt);
+    out_ << vcd_comment(clock_ == Clock::simulated ? "simulated time" : "time from the start of the trace")
          << "$timescale 1ns $end\n$scope module xferprof $end\n$var wire 1 ! recording $end\n";
     values_.resize(scopes_.size() * kVcdLevels);
     std::string initial = "1!\n";
@@ -165,11 +167,12 @@ class VcdWriter {
 
 bool is_our_vcd(std::string_view head) { return begins_with(head, "$version xferprof "); }
 
-void write_vcd(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out) {
+void write_vcd(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
+               std::ostream& out) {
   VcdWriter writer(trace.catalog(), clock, out);
   for_each_slice(trace, selection, clock, "Finding signals",
                  [&](const Slice& slice) { writer.discover(slice); });
-  writer.write_header();
+  writer.write_header(trust);
   for_each_slice(trace, selection, clock, "Exporting", [&](const Slice& slice) { writer.add(slice); });
   writer.finish();
 }

@@ -3,14 +3,18 @@
 
 #include <iosfwd>
 
+#include "core/analysis/measure/trust.h"
 #include "core/common/output_file.h"
 #include "viewer_export/timeline/slices.h"
 
 namespace xferprof::timeline {
 
-void write_perfetto(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out);
-void write_chrome(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out);
-void write_vcd(const TraceReader& trace, const Selection& selection, Clock clock, std::ostream& out);
+void write_perfetto(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
+                    std::ostream& out);
+void write_chrome(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
+                  std::ostream& out);
+void write_vcd(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
+               std::ostream& out);
 
 // Whether a file that begins so is from that writer, of this release or an earlier one. A simulator's
 // waveform or Kineto's trace has the same format, and may have taken hours.

@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "core/analysis/replay/critical_path.h"
+#include "core/analysis/model/critical_path.h"
 #include "viewer_export/page/columns.h"
 #include "viewer_export/page/detail.h"
 #include "viewer_export/timeline/slices.h"

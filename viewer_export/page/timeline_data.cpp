@@ -133,7 +133,7 @@ class TimelineData {
     trace_.for_each<IdleGap>(selection_, Order::by_start, [&](const IdleGap& gap) {
       progress.advance();
       // In emulation a gap measures the simulator.
-      if (catalog_.devices[gap.device].mode != DeviceMode::hw) return;
+      if (!catalog_.devices[gap.device].is_timed()) return;
 
       for (const Interval time : selection_.clip({gap.start_ns, gap.end_ns})) {
         Item item{time, tint_of(gap.cause)};

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/analysis/replay/critical_path.h"
+#include "core/analysis/model/critical_path.h"
 #include "viewer_export/page/columns.h"
 #include "viewer_export/timeline/slices.h"
 

@@ -56,8 +56,7 @@ void Totals::add(const Slice& slice, const Transfer& transfer) {
     if (moved.transfers++ == 0) moved.first = slice.time;
     add_capped(moved.bytes[transfer.direction == Direction::d2h ? 1 : 0], transfer.bytes);
   }
-  const bool real =
-      transfer.device != DeviceId::none && catalog_.devices[transfer.device].mode == DeviceMode::hw;
+  const bool real = transfer.device != DeviceId::none && catalog_.devices[transfer.device].is_timed();
   if (!real || slice.clipped || length_ns == 0) return;
   if (transfer.kind == TransferKind::cache || transfer.end_timing == Timing::bound) return;
   const auto step = [](double value) {

@@ -144,7 +144,7 @@ Ns last_simulated_ns(const TraceReader& trace) {
 bool has_times(const TraceReader& trace, Clock clock) {
   const char* column = clock == Clock::wall ? "coalesce(start_ns, submit_ns, queued_ns)" : "sim_start_ns";
   const auto& devices = trace.catalog().devices;
-  const auto emulated = [](const Device& device) { return device.mode == DeviceMode::hw_emu; };
+  const auto emulated = [](const Device& device) { return device.is_simulated(); };
   if (clock == Clock::simulated && std::none_of(devices.begin(), devices.end(), emulated)) return false;
   return ask_number(trace, fmt::format("select exists (select 1 from runs where {0} is not null) or "
                                        "exists (select 1 from transfers where {0} is not null)",
@@ -187,7 +187,7 @@ std::string device_name(const Catalog& catalog, DeviceId device) {
   if (device == DeviceId::none) return name;
   const Device& row = catalog.devices[device];
   if (row.name != TextId::none) name += ": " + catalog.text(row.name);
-  if (row.mode != DeviceMode::hw) name += fmt::format(" ({})", name_of(row.mode));
+  if (!row.is_timed()) name += fmt::format(" ({})", name_of(row.mode));
   return name;
 }
 

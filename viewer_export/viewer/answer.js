@@ -7,6 +7,9 @@ const MOST_WARNINGS = 3;
 const SPLIT = [
   ["setup_ns", "idle-setup", "Set-up"],
   ["host_ns", "idle-host", "Host work"],
+  ["unrecorded_ns", "idle-unrecorded", "Not recorded"],
+  ["stuck_ns", "idle-stuck", "Waiting for what failed or hung"],
+  ["unseen_ns", "idle-kernel", "Waiting for unseen work"],
   ["mpi_ns", "mpi", "MPI"],
   ["cache_ns", "cache", "Cache syncs"],
   ["stream_ns", "stream", "Streaming"],
@@ -48,9 +51,9 @@ function deviceTiles(device) {
       ...traffic,
     ];
   }
-  /** @param {string} label @param {number} ns */
+  /** @param {string} label @param {number | null} ns */
   const part = (label, ns) =>
-    tile(label, formatDuration(ns), `${formatPercent(ns / device.span_ns)} of span`);
+    ns !== null && tile(label, formatDuration(ns), `${formatPercent(ns / device.span_ns)} of span`);
   const efficiency = device.overlap_efficiency;
   const rated = device.hidden_fraction_min !== null;
   return [
@@ -118,31 +121,15 @@ export function showAnswer(page, { report, clock }) {
   const used = report.devices.filter((device) => device.span_ns > 0 || device.mode !== "hw");
   const timed = used.length > 0 && used.every((device) => device.mode === "hw");
   const unrated = used.filter((device) => device.mode === "hw" && device.reason);
-  const notes = [...report.verdict.notes];
-  if (report.pending.length > 0) notes.push(`Unfinished: ${report.pending.join("; ")}.`);
-  for (const { reason } of unrated) {
-    if (!(report.verdict.headline + notes).includes(reason ?? ""))
-      notes.push(`No hidden fraction (${reason}).`);
-  }
-  if (clock === "projected" || report.trace_info.origin === "predicted") {
-    const assumed = report.diagnostics
-      .filter(({ kind }) => kind === "projection")
-      .map(({ message }) => message);
-    notes.push(...assumed.filter((message) => !notes.includes(message)));
-  }
-  const origin =
-    clock === "projected"
-      ? "Projection onto hardware, not a measurement"
-      : report.trace_info.origin === "predicted" && "Prediction, not a measurement";
-
+  const notes = [...report.verdict.notes, ...report.assumptions];
+  for (const { reason } of unrated) notes.push(`No hidden fraction (${reason}).`);
   const projected = clock !== "projected" && page.timelines.find((each) => each.clock === "projected");
-  const problems = report.diagnostics.filter((each) => each.severity !== "info" && each.kind !== "empty");
-  const warnings = problems.slice(0, MOST_WARNINGS).map((each) => `Warning: ${each.message}`);
-  if (problems.length > MOST_WARNINGS) warnings.push("The Diagnostics table has more.");
+  const warnings = report.warnings.slice(0, MOST_WARNINGS).map((each) => `Warning: ${each}`);
+  if (report.warnings.length > MOST_WARNINGS) warnings.push("The Diagnostics table has more.");
   const tabled = timed && used.length > 2;
   fill(
     byId("answer"),
-    origin && element("span", { class: "badge" }, origin),
+    ...report.opening.map((each) => element("span", { class: "badge" }, each)),
     element("h1", {}, report.verdict.headline),
     notes.length > 0 && element("p", { class: "notes" }, notes.join(" ")),
     warnings.length > 0 &&
@@ -165,11 +152,14 @@ export function showAnswer(page, { report, clock }) {
 
 /** @param {import("./viewer.js").Viewer} viewer */
 export function showFindings(viewer) {
-  const { findings } = viewer.timeline.data.report;
+  const { findings, plan } = viewer.timeline.data.report;
   const rows = findings.map((finding) => {
     const show = () => viewer.visit(finding, finding.place?.call_id);
     const command =
-      finding.whatif && `xferprof whatif ${shellWord(viewer.page.trace_name)} ${finding.whatif}`;
+      finding.whatif &&
+      (viewer.page.in_notebook
+        ? `trace.whatif(${finding.whatif_python})`
+        : `xferprof whatif ${shellWord(viewer.page.trace_name)} ${finding.whatif}`);
     const summary = element(
       "summary",
       {},
@@ -184,16 +174,26 @@ export function showFindings(viewer) {
         "details",
         {},
         summary,
+        element("p", {}, element("b", {}, finding.requires)),
         element("p", {}, finding.evidence.charAt(0).toUpperCase() + finding.evidence.slice(1)),
         element("p", {}, element("b", {}, "Fix: "), finding.fix),
+        finding.code && element("pre", {}, finding.code),
         command && element("code", {}, command),
       ),
       finding.saving_ns > 0 &&
-        element("span", { class: "saving" }, `saves about ${formatDuration(finding.saving_ns)}`),
+        element("span", { class: "saving" }, `may save ${formatDuration(finding.saving_ns)}`),
       finding.end_ns > finding.start_ns &&
         button("Show", show, { "aria-label": `Show in the timeline: ${finding.title}` }),
     );
   });
+  const steps = plan.map(({ kind, phase_id, predicted_ns }, at) => {
+    const title = findings.find((each) => each.kind === kind && each.phase_id === phase_id)?.title;
+    return `${at + 1}. ${title}: ${formatDuration(predicted_ns)}`;
+  });
   byId("findings").hidden = rows.length === 0;
-  fill(byId("findings"), ...rows);
+  fill(
+    byId("findings"),
+    ...rows,
+    rows.length > 1 && element("p", { class: "notes" }, `Plan, with the time after each step: ${steps.join("; ")}.`),
+  );
 }

@@ -69,6 +69,8 @@ const TINT_WORDS = {
   "idle-launch": "Launch latency",
   "idle-setup": "Set-up",
   "idle-mpi": "MPI",
+  "idle-unrecorded": "Not recorded",
+  "idle-stuck": "Failed or hung",
   "path-host": "Host's own work",
   "path-call": "In the runtime",
   "state-transfer": "Transfer only",

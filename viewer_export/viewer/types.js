@@ -20,6 +20,7 @@ export const Style = {
  * @property {string} version
  * @property {string} trace_name
  * @property {string} command
+ * @property {boolean} in_notebook
  * @property {boolean} selected whether it holds only a part of the trace
  * @property {string[]} tints
  * @property {TimelineData[]} timelines
@@ -66,7 +67,10 @@ export const Style = {
  * @property {ReportDevice[]} devices
  * @property {Finding[]} findings
  * @property {{severity: string, kind: string, count: number, message: string}[]} diagnostics
- * @property {string[]} pending
+ * @property {string[]} opening the doubts, and what failed or never finished
+ * @property {string[]} assumptions
+ * @property {string[]} warnings
+ * @property {{kind: string, phase_id: number, predicted_ns: number}[]} plan
  * @property {boolean} sampled
  * @property {{total_ns: Record<string, number>} | null} critical_path
  *
@@ -97,5 +101,6 @@ export const Style = {
  * @typedef {{call_id: number, name: string | null, file: string | null, line: number | null,
  *   caller: string | null}} Place
  * @typedef {Span & {title: string, saving_ns: number, evidence: string, fix: string, whatif: string | null,
+ *   kind: string, phase_id: number, requires: string, code: string | null, whatif_python: string | null,
  *   place: Place | null}} Finding
  */

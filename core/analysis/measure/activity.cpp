@@ -69,15 +69,19 @@ class ActivityReader {
     }
   }
 
-  Activity read() {
+  Activity read(const IntervalSet& unrecorded) {
     add_all<Transfer>(
         {{"thread", "queue", "submit_dt", "sim_start_ns", "sim_end_ns", "sim_error_ns", "api", "start_timing",
           "implicit", "buffer", "src_device", "src_buffer", "src_bank", "offset_bytes", "hash"}});
     add_all<Run>({{"thread", "queue", "submit_dt", "sim_error_ns", "api", "start_timing", "cu_source",
                    "allowed_cus"}});
     settle_unseen_runs();
-    add_all<Call>({{"thread", "site", "buffer", "detail", "result", "bytes"},
-                   "end_dt is null or function not in (" + asking_functions() + ")"});
+    add_all<Call>({{"thread", "buffer", "detail", "result", "bytes"},
+                   "end_dt is null or function not in (" + functions_where(catalog_, asks) + ")"});
+    for (const Interval time : unrecorded.intervals()) {
+      for (uint32_t process = 0; process < ranks_.size(); ++process)
+        note(Doing::unrecorded, time, {}, process);
+    }
     trace_.for_each<Buffer>(selection_, Order::stored, [&](const Buffer& row) {
       const bool unobserved = row.memory_kind == MemoryKind::p2p || row.memory_kind == MemoryKind::host_only;
       if (unobserved && row.device != DeviceId::none)
@@ -106,16 +110,6 @@ class ActivityReader {
   void add_all(const Narrowing& narrowing) {
     Cursor<Row> cursor = trace_.rows<Row>(selection_, Order::stored, narrowing);
     while (const Row* row = cursor.next()) add(*row);
-  }
-
-  std::string asking_functions() const {
-    std::string ids;
-    for (const Function& function : catalog_.functions) {
-      const bool asks = function.role == CallRole::transfer || function.role == CallRole::enqueue ||
-                        function.role == CallRole::start;
-      if (asks) ids += (ids.empty() ? "" : ",") + std::to_string(number(function.id));
-    }
-    return ids;
   }
 
   size_t index_of(DeviceId id) const { return device_index_[number(catalog_.devices[id].id) - 1]; }
@@ -161,7 +155,11 @@ class ActivityReader {
   // Counts what every operation has. False if it did not end well.
   bool admit(const Operation& row, size_t device) {
     activity_.devices_of_process[index_of(row.process)].insert(device);
-    if (row.status == Status::error) ++measures_.devices[device].failed;
+    if (row.status == Status::error) {
+      ++measures_.devices[device].failed;
+      if (measures_.failed.size() < kMostPending) measures_.failed.push_back(row.id);
+    }
+    if (row.status != Status::ok) note(Doing::unfinished, row);
     if (row.status == Status::unfinished) {
       ++measures_.devices[device].unfinished;
       if (measures_.pending.size() < kMostPending) measures_.pending.push_back(row.id);
@@ -181,6 +179,18 @@ class ActivityReader {
       kept_ns += piece.length_ns();
     }
     return kept_ns;
+  }
+
+  // For what is no operation of a device's own. An unknown end is the recording's.
+  Ns note(Doing doing, Interval time, EventId call, size_t process) {
+    if (!known(time.end_ns)) time.end_ns = trace_.duration_ns();
+    if (!known(time.start_ns) || time.end_ns < time.start_ns) return 0;
+    return keep(activity_.calls, {time.start_ns, time.end_ns, 0, 0, call, static_cast<uint32_t>(process),
+                                  static_cast<uint32_t>(doing), 0});
+  }
+  Ns note(Doing doing, const Operation& row) {
+    return note(doing, {known(row.start_ns) ? row.start_ns : row.queued_ns, row.end_ns}, row.call,
+                index_of(row.process));
   }
 
   Ns keep(std::deque<Busy>& list, const Operation& row, uint32_t lane, Doing doing) {
@@ -256,7 +266,13 @@ class ActivityReader {
     if (row.cu == CuId::none)
       use.kernel = use.runs == 0 || use.kernel == row.kernel ? row.kernel : TextId::none;
     if (row.kind == RunKind::continuous) {
+      const bool counted = known(row.iterations) && finished(row) &&
+                           (use.continuous_runs == 0 || known(use.continuous_iterations));
+      use.continuous_iterations = counted ? std::max<int64_t>(0, use.continuous_iterations) : kUnknown;
+      if (counted) add_capped(use.continuous_iterations, row.iterations);
       ++use.continuous_runs;
+      const Ns kept_ns = note(Doing::restarting, row);
+      if (finished(row)) add_capped(use.continuous_ns, kept_ns);
       return;
     }
     if (row.status == Status::unfinished) ++use.unfinished_runs;
@@ -278,19 +294,26 @@ class ActivityReader {
 
   void add(const Call& row) {
     if (row.function == FunctionId::none || !known(row.start_ns)) return;
+    const CallRole role = catalog_.functions[row.function].role;
+    const size_t process = index_of(row.process);
     if (!known(row.end_ns) || row.end_ns < row.start_ns) {
-      if (row.status == Status::unfinished && measures_.pending.size() < kMostPending) {
-        measures_.pending.push_back(row.id);
-      }
+      if (row.status != Status::unfinished) return;
+      if (measures_.pending.size() < kMostPending) measures_.pending.push_back(row.id);
+      // A program that ends well may leave a thread waiting for more.
+      if (row.process != ProcessId::none && catalog_.processes[row.process].exit_status == 0) return;
+      for (const Doing doing : {Doing::wait, Doing::unfinished})
+        note(doing, {row.start_ns, kUnknown}, row.id, process);
       return;
     }
-    const CallRole role = catalog_.functions[row.function].role;
-    const auto process = static_cast<uint32_t>(index_of(row.process));
-    Ns length_ns = row.end_ns - row.start_ns;
-    if (const std::optional<Doing> doing = doing_of(role)) {
-      length_ns = keep(activity_.calls,
-                       {row.start_ns, row.end_ns, 0, 0, row.id, process, static_cast<uint32_t>(*doing), 0});
-    }
+    // A loop that only polls is cut into bursts whenever its thread loses the processor.
+    const bool spins = role == CallRole::poll && row.count > 1;
+    if (spins && spinning_.site == row.site && spinning_.process == row.process &&
+        number(spinning_.id) + 1 == number(row.id))
+      note(Doing::wait, {spinning_.end_ns, row.start_ns}, spinning_.id, process);
+    if (spins) spinning_ = row;
+    const std::optional<Doing> doing = doing_of(role);
+    const Ns length_ns =
+        doing ? note(*doing, {row.start_ns, row.end_ns}, row.id, process) : row.end_ns - row.start_ns;
     CallTotal& total = measures_.calls[static_cast<size_t>(role)];
     add_capped(total.count, row.count);
     add_capped(total.total_ns, length_ns);
@@ -312,7 +335,7 @@ class ActivityReader {
       for (size_t at = 0; at < device.directions.size(); ++at) {
         device.directions[at].median_ns = median(extras_[index].direction_lengths[at].values());
       }
-      if (catalog_.devices[device.overlap.device].mode != DeviceMode::hw) continue;
+      if (!catalog_.devices[device.overlap.device].is_timed()) continue;
       for (const Direction direction : {Direction::h2d, Direction::d2h}) {
         const auto fit = extras_[index].fitters[static_cast<size_t>(direction)].fit(direction);
         if (fit) device.fits.push_back(*fit);
@@ -333,6 +356,7 @@ class ActivityReader {
   std::vector<size_t> device_index_;
   std::vector<DeviceExtra> extras_;
   std::vector<RankUse> ranks_;
+  Call spinning_;
   std::deque<Lengths> lengths_;  // by lane
   std::map<std::pair<size_t, CuId>, uint32_t> unit_lanes_;
   std::map<std::tuple<size_t, TransferKind, Direction, TextId>, uint32_t> bank_lanes_;
@@ -340,8 +364,9 @@ class ActivityReader {
 
 }  // namespace
 
-Activity read_activity(const TraceReader& trace, const Selection& selection, Measures& measures) {
-  return ActivityReader(trace, selection, measures).read();
+Activity read_activity(const TraceReader& trace, const Selection& selection, const IntervalSet& unrecorded,
+                       Measures& measures) {
+  return ActivityReader(trace, selection, measures).read(unrecorded);
 }
 
 }  // namespace xferprof

@@ -20,9 +20,12 @@ enum class Doing : uint8_t {
   mpi,
   registers,
   wait,
-  host_copy
+  host_copy,
+  unfinished,  // an operation that fails or never ends, or a call that never returns
+  restarting,  // a kernel that restarts itself
+  unrecorded
 };
-inline constexpr size_t kDoings = 12;
+inline constexpr size_t kDoings = 15;
 
 template <class... Doings>
 constexpr unsigned mask_of(Doings... doings) {
@@ -47,7 +50,7 @@ struct Busy {
   float error_ns;
   float lead_ns;  // from the host's asking to the start
   EventId call;
-  uint32_t lane : 24;  // in Activity::lanes; for a call, the number of its process
+  uint32_t lane : 24;  // in Activity::lanes; from `setup` on, the number of its process
   uint32_t kind : 7;
   uint32_t bound : 1;
 
@@ -89,6 +92,7 @@ struct Activity {
 };
 
 // Also fills all of `measures` that needs no order: counts, bytes, medians, fits and spans.
-Activity read_activity(const TraceReader& trace, const Selection& selection, Measures& measures);
+Activity read_activity(const TraceReader& trace, const Selection& selection, const IntervalSet& unrecorded,
+                       Measures& measures);
 
 }  // namespace xferprof

@@ -8,11 +8,13 @@ constexpr Ns kSliverNs = 2'000;
 // With more runs on other CUs than this in one gap, they are its cause. Otherwise each idle CU would repeat
 // the whole story of the busy ones, and rows would grow with CUs times operations.
 constexpr size_t kRunsElsewhere = 2;
+constexpr size_t kMostSitesOfACause = 16;
 
 }  // namespace
 
-IdleGaps::IdleGaps(const Activity& activity, size_t device, DeviceMeasures& measures, const IdleGapSink& sink)
-    : activity_(activity), measures_(measures), sink_(sink), units_(measures.units.size()) {
+IdleGaps::IdleGaps(const Activity& activity, const CallSites& sites, size_t device, DeviceMeasures& measures,
+                   const IdleGapSink& sink)
+    : activity_(activity), sites_(sites), measures_(measures), sink_(sink), units_(measures.units.size()) {
   for (const Busy& run : activity.runs) {
     const ActivityLane& lane = activity.lanes[run.lane];
     if (lane.device != device || run.doing() != Doing::run) continue;
@@ -67,6 +69,8 @@ IdleGap IdleGaps::explain(const Stretch& stretch, const Busy* next_run) const {
   const Busy* wait = under_way(Doing::wait);
   const Busy* other = under_way(Doing::run);
   if (other != nullptr && (wait != nullptr || asked(next_run))) return gap(IdleCause::kernel, other);
+  if (under_way(Doing::unrecorded) != nullptr) return gap(IdleCause::unrecorded, nullptr);
+  if (wait != nullptr && under_way(Doing::unfinished) != nullptr) return gap(IdleCause::stuck, wait);
   if (asked(stretch.next)) return gap(IdleCause::launch, stretch.next);
   if (const Busy* call = under_way(Doing::setup)) return gap(IdleCause::setup, call);
   if (const Busy* call = under_way(Doing::mpi)) return gap(IdleCause::mpi, call);
@@ -133,9 +137,10 @@ void IdleGaps::close(IdleGap& gap, UnitUse* use) {
   if (time.length_ns() <= 0) return;
   const auto cause = static_cast<size_t>(gap.cause);
   if (use == nullptr) {
-    IdleShare& share = measures_.idle[cause];
-    share.total_ns += time.length_ns();
-    if (time.length_ns() > share.longest.length_ns()) share = {share.total_ns, time, gap.call};
+    measures_.idle[cause].total_ns += time.length_ns();
+    IdleSite& site = by_site_[cause][sites_[gap.call]];
+    site.total_ns += time.length_ns();
+    if (time.length_ns() > site.longest.length_ns()) site = {site.total_ns, time, gap.call};
     return;
   }
   use->idle_ns[cause] += time.length_ns();
@@ -147,6 +152,13 @@ void IdleGaps::close(IdleGap& gap, UnitUse* use) {
 void IdleGaps::finish() {
   close(all_idle_, nullptr);
   for (const size_t row : observed_) close(units_[row].open, &measures_.units[row]);
+  for (size_t cause = 0; cause < kIdleCauses; ++cause) {
+    std::vector<IdleSite>& sites = measures_.idle[cause].sites;
+    for (const auto& [id, site] : by_site_[cause]) sites.push_back(site);
+    std::stable_sort(sites.begin(), sites.end(),
+                     [](const IdleSite& a, const IdleSite& b) { return a.total_ns > b.total_ns; });
+    sites.resize(std::min(sites.size(), kMostSitesOfACause));
+  }
 }
 
 }  // namespace xferprof

@@ -15,7 +15,8 @@ struct Stretch {
 
 class IdleGaps {
  public:
-  IdleGaps(const Activity& activity, size_t device, DeviceMeasures& measures, const IdleGapSink& sink);
+  IdleGaps(const Activity& activity, const CallSites& sites, size_t device, DeviceMeasures& measures,
+           const IdleGapSink& sink);
 
   // Stretches and runs come in order of time.
   void add(const Stretch& stretch);
@@ -40,6 +41,7 @@ class IdleGaps {
   void close(IdleGap& gap, UnitUse* use);
 
   const Activity& activity_;
+  const CallSites& sites_;
   DeviceMeasures& measures_;
   const IdleGapSink& sink_;
   std::vector<const Busy*> runs_;
@@ -47,6 +49,7 @@ class IdleGaps {
   std::vector<Unit> units_;
   std::vector<size_t> observed_;
   IdleGap all_idle_;
+  std::array<std::map<SiteId, IdleSite>, kIdleCauses> by_site_;
 };
 
 }  // namespace xferprof

@@ -1,5 +1,4 @@
 // Keeps the measures of a whole trace in it, so that a report need not read ten million rows again.
-#include <iomanip>
 #include <sstream>
 
 #include "core/analysis/measure/measures.h"
@@ -8,7 +7,7 @@ namespace xferprof {
 namespace {
 
 // Change the name whenever a field or its meaning changes: a trace without the entry is measured anew.
-constexpr const char* kMeasuresEntry = "measures 4";
+constexpr const char* kMeasuresEntry = "measures 5";
 constexpr size_t kLongestKeptList = 1 << 16;
 
 // Writes values to a stream or reads them back, so that the fields are listed once.
@@ -25,7 +24,10 @@ class Archive {
     (pass(fields), ...);
   }
 
-  void pass(Measures& m) { (*this)(m.recording, m.span, m.devices, m.calls, m.ranks, m.pending); }
+  void pass(Measures& m) {
+    (*this)(m.recording, m.span, m.devices, m.calls, m.ranks, m.pending, m.failed, m.stuck_wait, m.phases,
+            m.phase_splits);
+  }
 
  private:
   static constexpr bool kReads = std::is_same_v<Stream, std::istringstream>;
@@ -35,25 +37,33 @@ class Archive {
     (*this)(t.kind, t.direction, t.bank, t.count, t.bytes, t.busy_ns, t.median_ns, t.unsure_ns);
   }
   void pass(LinkFit& f) { (*this)(f.direction, f.latency_ns, f.bytes_per_second); }
-  void pass(IdleShare& s) { (*this)(s.total_ns, s.longest, s.call); }
+  void pass(IdleSite& s) { (*this)(s.total_ns, s.longest, s.call); }
+  void pass(IdleShare& s) { (*this)(s.total_ns, s.sites); }
+  void pass(Phase& p) {
+    (*this)(p.kind, p.time, p.region, p.process, p.next_call, p.work, p.ids.first, p.ids.last, p.runs,
+            p.transfers, p.long_events);
+    if (p.kind > PhaseKind::ending) stream_.setstate(std::ios::failbit);
+  }
   void pass(Sketch& s) { (*this)(s.window, s.upload, s.compute, s.download); }
   void pass(CallTotal& c) { (*this)(c.count, c.total_ns); }
   void pass(RankUse& r) { (*this)(r.process, r.mpi_ns, r.run_ns, r.transfer_ns); }
   void pass(TimeSplit& s) {
-    (*this)(s.compute_ns, s.exposed_transfer_ns, s.stream_ns, s.cache_ns, s.setup_ns, s.mpi_ns, s.host_ns);
+    (*this)(s.compute_ns, s.exposed_transfer_ns, s.stream_ns, s.cache_ns, s.unrecorded_ns, s.stuck_ns,
+            s.unseen_ns, s.setup_ns, s.mpi_ns, s.host_ns, s.hidden_transfer_ns);
   }
   void pass(UnitUse& u) {
-    (*this)(u.cu, u.kernel, u.runs, u.spacing_runs, u.continuous_runs, u.unseen_runs, u.unfinished_runs,
-            u.busy_ns, u.median_ns, u.sim_busy_ns, u.free_running, u.linked, u.idle_ns);
+    (*this)(u.cu, u.kernel, u.runs, u.spacing_runs, u.continuous_runs, u.continuous_iterations,
+            u.continuous_ns, u.unseen_runs, u.unfinished_runs, u.busy_ns, u.median_ns, u.sim_busy_ns,
+            u.free_running, u.linked, u.idle_ns);
   }
   void pass(OverlapRow& o) {
     (*this)(o.device, o.span_ns, o.transfer_ns, o.compute_ns, o.overlap_ns, o.exposed_ns, o.idle_ns,
             o.hidden_fraction, o.hidden_fraction_min, o.hidden_fraction_max, o.overlap_efficiency);
   }
   void pass(DeviceMeasures& d) {
-    (*this)(d.overlap, d.reason, d.span, d.cache_ns, d.stream_ns, d.copy_ns, d.unsure_compute_ns,
-            d.directions, d.banks, d.fits, d.units, d.idle, d.sketch, d.unfinished, d.failed, d.processes,
-            d.unobserved_buffers);
+    (*this)(d.overlap, d.reason, d.link_ns, d.running_ns, d.unrecorded_ns, d.span, d.cache_ns, d.stream_ns,
+            d.copy_ns, d.unsure_compute_ns, d.directions, d.banks, d.fits, d.units, d.idle, d.sketch,
+            d.unfinished, d.failed, d.processes, d.unobserved_buffers);
   }
 
   void pass(std::optional<double>& fraction) {
@@ -61,7 +71,6 @@ class Archive {
     pass(value);
     fraction = value < 0 ? std::nullopt : std::optional(value);
   }
-  void pass(std::string& text) { exchange(std::quoted(text)); }
   template <class T, size_t kSize>
   void pass(std::array<T, kSize>& items) {
     for (T& item : items) pass(item);
@@ -109,15 +118,19 @@ void keep_measures(const Measures& measures, Catalog& catalog) {
   if (text) catalog.cache[kMeasuresEntry] = text.str();
 }
 
+std::optional<Measures> kept_measures(const Catalog& catalog) {
+  const auto kept = catalog.cache.find(kMeasuresEntry);
+  if (kept == catalog.cache.end()) return std::nullopt;
+  std::istringstream text(kept->second);
+  Measures measures;
+  Archive(text).pass(measures);
+  if (!text || measures.phases.size() != measures.phase_splits.size()) return std::nullopt;
+  return measures;
+}
+
 Measures measures_of(const TraceReader& trace, const Selection& selection) {
-  const auto kept = trace.catalog().cache.find(kMeasuresEntry);
-  if (selection.whole() && kept != trace.catalog().cache.end()) {
-    std::istringstream text(kept->second);
-    Measures measures;
-    Archive(text).pass(measures);
-    if (text) return measures;
-  }
-  return measure(trace, selection);
+  std::optional<Measures> kept = selection.whole() ? kept_measures(trace.catalog()) : std::nullopt;
+  return kept ? std::move(*kept) : measure(trace, selection);
 }
 
 }  // namespace xferprof

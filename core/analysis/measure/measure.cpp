@@ -1,4 +1,6 @@
 // Sweeps through a trace's activity once, for each device's overlap and for the split of the whole recording.
+#include <tuple>
+
 #include "core/analysis/measure/idle_gaps.h"
 #include "core/analysis/measure/sweep.h"
 #include "core/analysis/statistics.h"
@@ -47,14 +49,14 @@ Interval sketch_window(const Activity& activity, size_t device, const DeviceMeas
 
 class DeviceSweep {
  public:
-  DeviceSweep(const Activity& activity, size_t device, const Selection& selection, DeviceMeasures& measures,
-              const IdleGapSink& sink)
+  DeviceSweep(const Activity& activity, const CallSites& sites, size_t device, const Selection& selection,
+              DeviceMeasures& measures, const IdleGapSink& sink)
       : activity_(activity),
         selection_(selection),
         measures_(measures),
         sweep_(measures.span.start_ns),
         bounds_(measures.span.start_ns),
-        gaps_(activity, device, measures, sink),
+        gaps_(activity, sites, device, measures, sink),
         units_(measures.units.size()),
         banks_(measures.banks.size()),
         directions_(measures.directions.size()) {
@@ -104,8 +106,10 @@ class DeviceSweep {
     OverlapRow& row = measures_.overlap;
     row.exposed_ns = row.transfer_ns - row.overlap_ns;
     measures_.unsure_compute_ns = std::max<Ns>(0, row.compute_ns - time_with(kSureRun, kSureRun, true));
+    measures_.link_ns = row.transfer_ns;
+    measures_.running_ns = row.compute_ns;
     measures_.reason = why_no_ratios(device);
-    if (!measures_.reason.empty()) return;
+    if (measures_.reason != NoRatio::unknown) return forget_meaningless(device);
     // The fraction is hidden / (hidden + exposed): least with the least hidden and the most exposed.
     const Ns least_hidden_ns = time_with(kSureTransfer, kSureRun, true);
     const Ns most_hidden_ns = time_with(kPossibleTransfer, kPossibleRun, true);
@@ -116,7 +120,7 @@ class DeviceSweep {
     row.hidden_fraction_min = std::min(low, fraction);
     row.hidden_fraction_max = std::max(high, fraction);
     if (high - low > kWidestUsefulRange) {
-      measures_.reason = "the ends of the operations are too uncertain for one figure";
+      measures_.reason = NoRatio::uncertain_ends;
       return;
     }
     row.hidden_fraction = fraction;
@@ -134,32 +138,46 @@ class DeviceSweep {
     return total_ns;
   }
 
-  std::string why_no_ratios(const Device& device) const {
-    const auto any_unit = [&](auto holds) {
-      return std::any_of(measures_.units.begin(), measures_.units.end(), holds);
-    };
-    const OverlapRow& row = measures_.overlap;
-    if (device.mode == DeviceMode::hw_emu) return "hardware emulation: the wall clock measures the simulator";
-    if (device.mode == DeviceMode::sw_emu)
-      return "software emulation: the kernels ran on the host's processor";
-    if (row.transfer_ns == 0) {
-      if (measures_.stream_ns > 0) return "data streams through the device, whose work the host cannot see";
-      if (device.shared_memory) return "shared memory: nothing crosses a link";
-      if (measures_.unobserved_buffers > 0)
-        return "link traffic not observed: it goes through P2P or host-only buffers";
-      if (measures_.cache_ns > 0) return "shared memory: nothing crosses a link";
-      return "no transfer between host and device finished";
-    }
-    if (row.compute_ns > 0) return "";
-    if (any_unit([](const UnitUse& unit) { return unit.continuous_runs > 0; })) {
-      return "the kernel restarts itself, so the host cannot see when it works";
-    }
-    if (any_unit([](const UnitUse& unit) { return unit.unseen_runs > 0; }))
-      return "the end of no run was seen";
-    if (any_unit([](const UnitUse& unit) { return unit.free_running; })) {
-      return "the cores are free-running, so the host cannot see when they work";
-    }
-    return measures_.unfinished + measures_.failed > 0 ? "no run finished" : "no kernel ran";
+  template <class Holds>
+  bool any_unit(Holds holds) const {
+    return std::any_of(measures_.units.begin(), measures_.units.end(), holds);
+  }
+
+  NoRatio why_no_link(const Device& device) const {
+    if (measures_.link_ns > 0) return NoRatio::unknown;
+    if (measures_.stream_ns > 0) return NoRatio::streams;
+    if (device.shared_memory) return NoRatio::shared_memory;
+    if (measures_.unobserved_buffers > 0) return NoRatio::unobserved_link;
+    return measures_.cache_ns > 0 ? NoRatio::shared_memory : NoRatio::unknown;
+  }
+
+  NoRatio why_work_is_unseen() const {
+    if (measures_.running_ns > 0) return NoRatio::unknown;
+    if (any_unit([](const UnitUse& unit) { return unit.continuous_runs > 0; })) return NoRatio::restarts;
+    if (any_unit([](const UnitUse& unit) { return unit.unseen_runs > 0; })) return NoRatio::no_end_seen;
+    if (any_unit([](const UnitUse& unit) { return unit.free_running; })) return NoRatio::free_running;
+    if (any_unit([](const UnitUse& unit) { return unit.unfinished_runs > 0; }))
+      return NoRatio::no_run_finished;
+    return measures_.stream_ns > 0 ? NoRatio::streams : NoRatio::unknown;
+  }
+
+  NoRatio why_no_ratios(const Device& device) const {
+    if (!device.is_timed()) return device.is_simulated() ? NoRatio::hw_emu : NoRatio::sw_emu;
+    if (why_no_link(device) != NoRatio::unknown) return why_no_link(device);
+    if (measures_.link_ns == 0) return NoRatio::no_transfer;
+    if (measures_.running_ns > 0 || why_work_is_unseen() != NoRatio::unknown) return why_work_is_unseen();
+    return measures_.unfinished + measures_.failed > 0 ? NoRatio::no_run_finished : NoRatio::no_run;
+  }
+
+  // A 0 would say that nothing of the kind happened, where nothing of the kind can be measured.
+  void forget_meaningless(const Device& device) {
+    OverlapRow& row = measures_.overlap;
+    const bool no_link = !device.is_timed() || why_no_link(device) != NoRatio::unknown;
+    const bool no_compute = !device.is_timed() || why_work_is_unseen() != NoRatio::unknown;
+    if (no_link) row.transfer_ns = kUnknown;
+    if (no_compute) row.compute_ns = kUnknown;
+    if (no_link || no_compute) row.overlap_ns = row.exposed_ns = kUnknown;
+    if (no_compute && (measures_.stream_ns == 0 || !device.is_timed())) row.idle_ns = kUnknown;
   }
 
   void advance_bounds(Ns to_ns) {
@@ -184,7 +202,8 @@ class DeviceSweep {
     if (link) row.transfer_ns += length_ns;
     if (run) row.compute_ns += length_ns;
     if (link && run) row.overlap_ns += length_ns;
-    if ((mask & kInFlightMask) == 0) row.idle_ns += length_ns;
+    if ((mask & kInFlightMask) == 0)
+      ((mask & mask_of(Doing::unrecorded)) != 0 ? measures_.unrecorded_ns : row.idle_ns) += length_ns;
     if ((mask & mask_of(Doing::cache)) != 0) measures_.cache_ns += length_ns;
     if ((mask & mask_of(Doing::stream)) != 0) measures_.stream_ns += length_ns;
     if ((mask & mask_of(Doing::copy)) != 0) measures_.copy_ns += length_ns;
@@ -222,8 +241,22 @@ Ns& share_of(TimeSplit& split, unsigned mask) {
   if ((mask & (kLinkMask | mask_of(Doing::copy))) != 0) return split.exposed_transfer_ns;
   if ((mask & mask_of(Doing::stream)) != 0) return split.stream_ns;
   if ((mask & mask_of(Doing::cache)) != 0) return split.cache_ns;
+  if ((mask & mask_of(Doing::unrecorded)) != 0) return split.unrecorded_ns;
+  if ((mask & mask_of(Doing::wait)) != 0) {
+    if ((mask & mask_of(Doing::unfinished)) != 0) return split.stuck_ns;
+    if ((mask & mask_of(Doing::unseen_run, Doing::restarting)) != 0) return split.unseen_ns;
+  }
   if ((mask & mask_of(Doing::setup)) != 0) return split.setup_ns;
   return (mask & mask_of(Doing::mpi)) != 0 ? split.mpi_ns : split.host_ns;
+}
+
+void add_to_split(const Selection& selection, Interval bounds, Interval time, unsigned mask,
+                  TimeSplit& split) {
+  for_selected(selection, bounds, time, [&](Interval piece) {
+    share_of(split, mask) += piece.length_ns();
+    if ((mask & mask_of(Doing::run)) != 0 && (mask & kLinkMask) != 0)
+      split.hidden_transfer_ns += piece.length_ns();
+  });
 }
 
 }  // namespace
@@ -238,25 +271,43 @@ Interval span_of_all(const Measures& measures) {
   return all;
 }
 
+bool is_emulated(const Catalog& catalog, const Measures& measures) {
+  return measures.any_device([&](const DeviceMeasures& device) {
+    return device.processes > 0 && !catalog.devices[device.overlap.device].is_timed();
+  });
+}
+
 Measures measure(const TraceReader& trace, const Selection& selection, const IdleGapSink& sink) {
   Measures measures;
-  const Activity activity = read_activity(trace, selection, measures);
+  const CallSites sites(trace);
+  const std::optional<Measures> kept = kept_measures(trace.catalog());
+  measures.phases = kept ? kept->phases : find_phases(trace, sites);
+  measures.phase_splits.resize(measures.phases.size());
+  const Activity activity = read_activity(trace, selection, unrecorded_time(trace), measures);
   std::deque<DeviceSweep> devices;
   for (DeviceMeasures& device : measures.devices)
-    devices.emplace_back(activity, devices.size(), selection, device, sink);
+    devices.emplace_back(activity, sites, devices.size(), selection, device, sink);
 
   const Interval span = span_of_all(measures);
   const Interval recording = {std::min<Ns>(0, span.start_ns), std::max(trace.duration_ns(), span.end_ns)};
   Sweep<kDoings> whole(recording.start_ns);
+  size_t phase = 0;
+  EventId wait{};
+  Ns longest_stuck_ns = 0;
   const auto split = [&](Interval time, unsigned mask) {
-    for_selected(selection, recording, time,
-                 [&](Interval piece) { share_of(measures.recording, mask) += piece.length_ns(); });
-    for_selected(selection, span, time,
-                 [&](Interval piece) { share_of(measures.span, mask) += piece.length_ns(); });
+    if (&share_of(measures.recording, mask) == &measures.recording.stuck_ns &&
+        time.length_ns() > longest_stuck_ns)
+      std::tie(measures.stuck_wait, longest_stuck_ns) = std::pair(wait, time.length_ns());
+    add_to_split(selection, recording, time, mask, measures.recording);
+    add_to_split(selection, span, time, mask, measures.span);
+    for (; phase < measures.phases.size(); ++phase) {
+      add_to_split(selection, measures.phases[phase].time, time, mask, measures.phase_splits[phase]);
+      if (measures.phases[phase].time.end_ns > time.end_ns) break;
+    }
   };
   activity.for_each([&](const Busy& busy) {
     whole.advance(busy.start_ns, split);
-    whole.cover(busy.kind, busy.end_ns);
+    if (whole.cover(busy.kind, busy.end_ns) && busy.doing() == Doing::wait) wait = busy.call;
     if (!busy.is_call()) return devices[activity.lanes[busy.lane].device].add(busy);
     for (const size_t device : activity.devices_of_process[busy.lane]) devices[device].add(busy);
   });

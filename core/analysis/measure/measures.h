@@ -1,17 +1,16 @@
 // What one pass over every row of a trace measures. Nothing here rests on a model.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 
-#include "core/store/reader.h"
+#include "core/analysis/measure/phases.h"
+#include "core/analysis/measure/trust.h"
 
 namespace xferprof {
 
 inline constexpr size_t kIdleCauses = code_count<IdleCause>();
-
-// A run this short is mostly its dispatch, which the host cannot tell from the kernel's work.
-inline constexpr Ns kLaunchBoundRunNs = 60'000;
 
 // The finished transfers of one kind and direction: to one bank, or to all of them.
 struct Traffic {
@@ -45,7 +44,9 @@ struct UnitUse {
   int64_t runs = 0;          // finished, and with an end that somebody saw
   int64_t spacing_runs = 0;  // of those, the ones whose length is the spacing of completions
   int64_t continuous_runs = 0;
-  int64_t unseen_runs = 0;  // nobody looked for their ends
+  int64_t continuous_iterations = kUnknown;  // that the host asked of those, if it always gave a number
+  Ns continuous_ns = 0;                      // from their starts to the ends that were seen
+  int64_t unseen_runs = 0;                   // nobody looked for their ends
   int64_t unfinished_runs = 0;
   Ns busy_ns = 0;
   Ns median_ns = 0;
@@ -60,10 +61,16 @@ struct UnitUse {
   }
 };
 
-struct IdleShare {
+// The idle time that the calls of one site are behind.
+struct IdleSite {
   Ns total_ns = 0;
   Interval longest;
   EventId call{};  // responsible for the longest piece
+};
+
+struct IdleShare {
+  Ns total_ns = 0;
+  std::vector<IdleSite> sites;  // those with the largest totals, the largest first
 };
 
 // A short stretch in equal cells, each with the share of it, from 0 to 1, that was busy.
@@ -76,8 +83,11 @@ struct Sketch {
 };
 
 struct DeviceMeasures {
-  OverlapRow overlap;  // its `reason` is none; the text is below
-  std::string reason;
+  OverlapRow overlap;  // as the view has it, but for its `reason`: what has no meaning is unknown
+  NoRatio reason{};
+  Ns link_ns = 0;  // transfer_ns and compute_ns as far as they were seen, and 0 where they have no meaning
+  Ns running_ns = 0;
+  Ns unrecorded_ns = 0;  // in the span, with nothing known to be in flight
   Interval span;
   Ns cache_ns = 0;  // unions, like transfer_ns
   Ns stream_ns = 0;
@@ -101,12 +111,19 @@ struct TimeSplit {
   Ns exposed_transfer_ns = 0;
   Ns stream_ns = 0;
   Ns cache_ns = 0;
+  Ns unrecorded_ns = 0;
+  Ns stuck_ns = 0;   // the host waits, and something fails or never finishes
+  Ns unseen_ns = 0;  // the host waits for a kernel whose work it cannot see
   Ns setup_ns = 0;
   Ns mpi_ns = 0;
   Ns host_ns = 0;
   Ns total_ns() const {
-    return compute_ns + exposed_transfer_ns + stream_ns + cache_ns + setup_ns + mpi_ns + host_ns;
+    return compute_ns + exposed_transfer_ns + stream_ns + cache_ns + unrecorded_ns + stuck_ns + unseen_ns +
+           setup_ns + mpi_ns + host_ns;
   }
+  Ns recorded_ns() const { return total_ns() - unrecorded_ns; }
+
+  Ns hidden_transfer_ns = 0;  // the part of compute_ns with a transfer under way
 };
 
 struct CallTotal {
@@ -128,7 +145,33 @@ struct Measures {
   std::vector<DeviceMeasures> devices;
   std::array<CallTotal, code_count<CallRole>()> calls{};  // by role, but not those that ask for operations
   std::vector<RankUse> ranks;
-  std::vector<EventId> pending;  // the first few unfinished transfers, runs and calls
+  std::vector<EventId> pending;         // the first few unfinished transfers, runs and calls
+  std::vector<EventId> failed;          // the first few failed transfers and runs
+  EventId stuck_wait{};                 // the wait with the longest stretch of `stuck_ns`
+  std::vector<Phase> phases;            // of the whole trace
+  std::vector<TimeSplit> phase_splits;  // of what is selected of each
+
+  template <class Holds>
+  bool any_device(Holds holds) const {
+    return std::any_of(devices.begin(), devices.end(), holds);
+  }
+  template <class Holds>
+  bool any_unit(Holds holds) const {
+    return any_device(
+        [&](const DeviceMeasures& d) { return std::any_of(d.units.begin(), d.units.end(), holds); });
+  }
+  bool has_link() const {
+    return any_device([](const DeviceMeasures& device) { return device.link_ns > 0; });
+  }
+  // Bytes cross the link without a call.
+  bool has_unobserved_traffic() const {
+    return any_device([](const DeviceMeasures& device) { return device.unobserved_buffers > 0; });
+  }
+  // Kernels ran, or could have, and the host saw none of their work.
+  bool is_work_unseen() const {
+    return span.compute_ns + span.stream_ns == 0 &&
+           any_unit([](const UnitUse& unit) { return !unit.observed(); });
+  }
 };
 
 using IdleGapSink = std::function<void(const IdleGap&)>;
@@ -139,8 +182,12 @@ Measures measure(const TraceReader& trace, const Selection& selection = {}, cons
 // From the first start to the last end on any device.
 Interval span_of_all(const Measures& measures);
 
+// Whether a device that was used is emulated, so that wall times are no performance.
+bool is_emulated(const Catalog& catalog, const Measures& measures);
+
 // The measures of the whole trace are kept in it; those of a part are taken anew.
 Measures measures_of(const TraceReader& trace, const Selection& selection = {});
+std::optional<Measures> kept_measures(const Catalog& catalog);
 void keep_measures(const Measures& measures, Catalog& catalog);
 
 }  // namespace xferprof

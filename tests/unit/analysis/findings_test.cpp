@@ -1,4 +1,3 @@
-#include "core/analysis/verdict.h"
 #include "tests/unit/analysis/hosts.h"
 
 namespace xferprof {
@@ -12,14 +11,6 @@ Summary summary_of_loop(const Stages& stages, Api api = Api::xrt) {
   TraceBuilder host;
   write_loop(host.through(api), stages);
   return summarise(host.finish());
-}
-
-Finding finding_of(const Summary& summary, const std::string& kind) {
-  for (const Finding& finding : summary.findings) {
-    if (finding.kind == kind) return finding;
-  }
-  ADD_FAILURE() << "no finding " << kind;
-  return {};
 }
 
 TEST(Verdict, NamesTheLimit) {
@@ -40,26 +31,29 @@ TEST(Verdict, NamesTheStraggler) {
     host.wait(host.run(host.cu("vadd"), 0, end_ns), 0, end_ns);
     host.call(CallRole::mpi, end_ns, 9_ms + 10_us);
   }
-  EXPECT_THAT(
-      summarise(host.finish()).verdict.notes,
-      Contains("The straggler is rank 1 on node: the others wait up to 7.00 ms longer in MPI than it does."));
+  const Remarks notes = summarise(host.finish()).verdict.notes;
+  const auto note = std::find_if(notes.begin(), notes.end(),
+                                 [](const Remark& each) { return each.code == "note.straggling_rank"; });
+  ASSERT_NE(note, notes.end());
+  EXPECT_EQ(figure_of<std::string>(*note, "number"), "1");
+  EXPECT_EQ(figure_of(*note, "wait_ns"), 7_ms);
 }
 
 TEST(Findings, ASerialLoopGetsItsLineAndTheFixInItsApi) {
   const Summary summary = summary_of_loop({}, Api::pynq);
   ASSERT_THAT(finding_kinds(summary), ElementsAre("serial_loop"));
-  EXPECT_EQ(summary.findings[0].saving_ns, 80_ms - 53_ms);
-  EXPECT_EQ(summary.findings[0].place.line, 11);
-  EXPECT_EQ(summary.findings[0].whatif, "--pipeline 2");
-  EXPECT_THAT(summary.findings[0].fix, testing::HasSubstr("start() in place of call()"));
+  EXPECT_EQ(summary.advice.findings[0].saving_ns, 80_ms - 53_ms);
+  EXPECT_EQ(summary.advice.findings[0].place.line, 11);
+  EXPECT_EQ(as_flags(summary.advice.findings[0].changes.as_options()), "--pipeline 2");
+  EXPECT_EQ(summary.advice.findings[0].place.api, Api::pynq);
 }
 
 TEST(Findings, NoAdviceWhereNothingIsToGain) {
-  EXPECT_THAT(summary_of_loop({20, 2}).findings, IsEmpty());
-  EXPECT_THAT(summary_of_loop({20, 3, 1_ms, 8_ms, 1_ms, 0, 2}).findings, IsEmpty());
-  EXPECT_THAT(summary_of_loop({20, 1, 100_us, 50_ms, 100_us}).findings, IsEmpty());
-  EXPECT_THAT(summary_of_loop({1, 1, 100_us, 50_ms, 100_us}).findings, IsEmpty());
-  EXPECT_THAT(summary_of_loop({20, 2, 100_us, 1_ms, 100_us, 30_ms}).findings, IsEmpty());
+  EXPECT_THAT(summary_of_loop({20, 2}).advice.findings, IsEmpty());
+  EXPECT_THAT(summary_of_loop({20, 3, 1_ms, 8_ms, 1_ms, 0, 2}).advice.findings, IsEmpty());
+  EXPECT_THAT(summary_of_loop({20, 1, 100_us, 50_ms, 100_us}).advice.findings, IsEmpty());
+  EXPECT_THAT(summary_of_loop({1, 1, 100_us, 50_ms, 100_us}).advice.findings, IsEmpty());
+  EXPECT_THAT(summary_of_loop({20, 2, 100_us, 1_ms, 100_us, 30_ms}).advice.findings, IsEmpty());
 }
 
 TEST(Findings, EachShapeGetsItsOwn) {
@@ -73,7 +67,7 @@ TEST(Findings, EachShapeGetsItsOwn) {
 
 TEST(Findings, SeparatePhasesNeedNoMoreBuffers) {
   const Summary summary = summary_of_loop({4, 4, 2_ms, 2_ms, 2_ms});
-  EXPECT_THAT(summary.findings, IsEmpty());
+  EXPECT_THAT(summary.advice.findings, IsEmpty());
   TraceBuilder host;
   const CuId cu = host.cu("vadd");
   std::vector<BufferId> ins, outs;
@@ -88,7 +82,7 @@ TEST(Findings, SeparatePhasesNeedNoMoreBuffers) {
   for (int i = 0; i < 4; ++i) host.download(outs[i], (16 + i) * 1_ms, (17 + i) * 1_ms);
   const Summary phased = summarise(host.finish());
   ASSERT_THAT(finding_kinds(phased), ElementsAre("separate_phases"));
-  EXPECT_EQ(phased.findings[0].saving_ns, 20_ms - 14_ms);
+  EXPECT_EQ(phased.advice.findings[0].saving_ns, 20_ms - 14_ms);
 }
 
 TEST(Verdict, ALateSeenEndBlamesNeitherSide) {
@@ -113,7 +107,7 @@ TEST(Verdict, RunsOf20UsThatWereSeenInBunchesHaveThatMedian) {
   EXPECT_EQ(summarise(host.finish()).measures.devices[0].units[0].median_ns, 20_us);
 }
 
-TEST(Verdict, OneTinyPassIsCalledTooBriefAndNotUncertain) {
+TEST(Verdict, OneTinyPassIsCalledTooBrief) {
   TraceBuilder host;
   const BufferId buffer = host.buffer(4096);
   host.upload(buffer, 0, 80_us);
@@ -122,9 +116,10 @@ TEST(Verdict, OneTinyPassIsCalledTooBriefAndNotUncertain) {
   host.wait(run, 210_us, 400_us);
   host.download(buffer, 410_us, 430_us);
   const Verdict verdict = summarise(host.finish()).verdict;
-  EXPECT_NE(verdict.limit, Limit::unknown);
-  EXPECT_THAT(verdict.notes, Contains(testing::StartsWith("So brief a span")));
-  EXPECT_THAT(summary_of_loop({4, 1, 200_us, 200_us, 200_us}).findings, IsEmpty());
+  // Its run of 120 us may be mostly work or mostly dispatch; no end was noticed late.
+  EXPECT_EQ(verdict.headline.code, "verdict.unknown_dispatch");
+  EXPECT_THAT(codes_of(verdict.notes), Contains("note.brief"));
+  EXPECT_THAT(summary_of_loop({4, 1, 200_us, 200_us, 200_us}).advice.findings, IsEmpty());
 }
 
 TEST(Findings, AnIterationIsFoundInTheOrderOfTheCalls) {
@@ -142,13 +137,13 @@ TEST(Findings, AnIterationIsFoundInTheOrderOfTheCalls) {
     host.run(*calls[1], cu, at_ns + 3_ms, at_ns + 9_ms);
     host.run(*calls[3], cu, at_ns + 9_ms, at_ns + 15_ms);
   }
-  EXPECT_EQ(summarise(host.finish()).loop.value_or(Loop{}).iterations, 8);
+  EXPECT_EQ(loop_of(summarise(host.finish())).iterations, 8);
 }
 
 TEST(Findings, ADoubleBufferedHostIsNotSerialThoughItsDeviceIsQuicker) {
   const Summary summary = summary_of_loop({20, 2, 100_us, 1_ms, 100_us, 3_ms});
-  EXPECT_EQ(summary.loop.value_or(Loop{}).depth, 2);
-  EXPECT_THAT(summary.findings, IsEmpty());
+  EXPECT_EQ(loop_of(summary).depth, 2);
+  EXPECT_THAT(summary.advice.findings, IsEmpty());
 }
 
 TEST(Findings, ManySmallTransfers) {
@@ -162,8 +157,8 @@ TEST(Findings, ManySmallTransfers) {
   host.at_line(4).wait(host.run(host.cu("vadd"), 20_ms, 21_ms, {buffer}), 20_ms, 21_ms);
   const Summary summary = summarise(host.finish());
   ASSERT_THAT(finding_kinds(summary), ElementsAre("small_transfers"));
-  EXPECT_NEAR(summary.findings[0].saving_ns, (1000 - 63) * 20_us, 10_us);
-  EXPECT_EQ(summary.findings[0].place.line, 3);
+  EXPECT_NEAR(summary.advice.findings[0].saving_ns, (1000 - 63) * 20_us, 10_us);
+  EXPECT_EQ(summary.advice.findings[0].place.line, 3);
 }
 
 TEST(Findings, CallsInTheLoop) {
@@ -189,8 +184,10 @@ TEST(Findings, RegisterWritesBeforeTheOnlyRun) {
   host.through(Api::pynq).call(CallRole::registers, 0, 150_ms).count = 5600;
   host.wait(host.run(host.cu("filter"), 150_ms, 151_ms), 150_ms, 151_ms);
   const Summary summary = summarise(host.finish());
-  EXPECT_EQ(summary.verdict.headline,
-            "Limited by the host: 5,600 register accesses take 150 ms, for 1.00 ms of compute.");
+  EXPECT_EQ(summary.verdict.limit, Limit::host);
+  ASSERT_THAT(codes_of(summary.verdict.notes), ElementsAre("note.host_registers"));
+  EXPECT_EQ(figure_of(summary.verdict.notes[0], "count"), 5600);
+  EXPECT_EQ(summary.plan.at(0).predicted_ns, 1_ms);
   EXPECT_EQ(finding_of(summary, "register_traffic").saving_ns, 150_ms);
 }
 
@@ -237,7 +234,7 @@ TEST(Findings, AnInOrderQueueThatHoldsBackIndependentWork) {
   host.wait(*last, 0, 40_ms);
   const Summary summary = summarise(host.finish());
   ASSERT_THAT(finding_kinds(summary), ElementsAre("in_order_queue"));
-  EXPECT_EQ(summary.findings[0].saving_ns, 40_ms - 22_ms);
+  EXPECT_EQ(summary.advice.findings[0].saving_ns, 40_ms - 22_ms);
 }
 
 TEST(Findings, RunsPinnedToOneOfTwoCus) {
@@ -250,7 +247,7 @@ TEST(Findings, RunsPinnedToOneOfTwoCus) {
   host.cu("vadd");
   const Summary summary = summarise(host.finish());
   ASSERT_THAT(finding_kinds(summary), ElementsAre("unused_cus"));
-  EXPECT_EQ(summary.findings[0].saving_ns, 20_ms);
+  EXPECT_EQ(summary.advice.findings[0].saving_ns, 20_ms);
 }
 
 // As FINN's driver does it: two movers started by register, only the last polled, and packing round them.
@@ -272,7 +269,7 @@ TEST(Designs, AMoverThatIsNeverPolledIsNoBusyDevice) {
   EXPECT_EQ(summary.measures.span.compute_ns, 10_ms);
   EXPECT_EQ(summary.measures.span.cache_ns, 10_ms);
   EXPECT_EQ(summary.measures.span.host_ns, 64_ms);
-  EXPECT_EQ(summary.measures.devices[0].reason, "shared memory: nothing crosses a link");
+  EXPECT_EQ(summary.measures.devices[0].reason, NoRatio::shared_memory);
 }
 
 TEST(Designs, AStreamThroughAFreeRunningCoreHasNoHiddenFraction) {
@@ -293,7 +290,7 @@ TEST(Designs, AStreamThroughAFreeRunningCoreHasNoHiddenFraction) {
   EXPECT_EQ(summary.verdict.at_stake_ns, 16_ms);
   EXPECT_FALSE(trace.catalog().overlap[0].hidden_fraction);
   EXPECT_EQ(trace.count<IdleGap>(), 0);
-  EXPECT_THAT(summary.findings, IsEmpty());
+  EXPECT_THAT(summary.advice.findings, IsEmpty());
   EXPECT_FALSE(whatif(trace, {}, pipeline_of(2)).made());
 }
 

@@ -6,11 +6,10 @@ namespace xferprof {
 namespace {
 
 using testing::Contains;
-using testing::HasSubstr;
 
 Prediction double_buffered(const TraceReader& trace) {
   Changes changes;
-  changes.pipeline = 2;
+  changes.add("pipeline", 2);
   return whatif(trace, {}, changes);
 }
 
@@ -26,9 +25,9 @@ TEST(HostShapes, AThreadForEachRequestWaitsForTheOneBefore) {
   const TraceReader trace = host.finish();
   EXPECT_EQ(summarise(trace).verdict.limit, Limit::compute);
   Changes changes;
-  changes.speedup["vadd"] = 2;
+  changes.add("speedup", "vadd=2");
   EXPECT_NEAR(whatif(trace, {}, changes).predicted_ns, 25_ms, 200_us);
-  EXPECT_THAT(double_buffered(trace).declined, HasSubstr("each thread makes one pass"));
+  EXPECT_EQ(why_declined(double_buffered(trace)), "declined.thread_for_each_pass");
 }
 
 // As XRT's two workers do: each sync begins while the one before it still has the link.
@@ -41,7 +40,7 @@ TEST(HostShapes, WaitingForTheLinkInTheRuntimeIsNoLatency) {
   }
   const TraceReader trace = host.finish();
   Changes changes;
-  changes.link_bytes_per_second = 1e9;
+  changes.add("link_rate", "1GB/s");
   EXPECT_NEAR(whatif(trace, {}, changes).predicted_ns, 10_ms, 300_us);
   EXPECT_EQ(summarise(trace).measures.devices[0].directions[0].median_ns, 10_ms);
 }
@@ -59,7 +58,7 @@ TEST(HostShapes, AResultThatStaysOnTheDeviceIsFeedbackThoughNewDataArrives) {
       const Call& copy = host.call(CallRole::transfer, at_ns + 2_ms, at_ns + 3_ms);
       host.transfer(copy, Direction::d2d, sum, copy.start_ns, copy.end_ns).src_buffer = out;
     }
-    EXPECT_THAT(double_buffered(host.finish()).declined, HasSubstr("feeds on its own last result"));
+    EXPECT_EQ(why_declined(double_buffered(host.finish())), "declined.feedback");
   }
 }
 
@@ -80,7 +79,7 @@ TEST(HostShapes, OfNestedLoopsTheInnerIsPipelined) {
 TEST(HostShapes, APacedHostIsWarned) {
   TraceBuilder host;
   write_loop(host, {10, 1, 1_ms, 3_ms, 1_ms, 5_ms});
-  EXPECT_THAT(double_buffered(host.finish()).assumptions, Contains(HasSubstr("paced input")));
+  EXPECT_THAT(codes_of(double_buffered(host.finish()).assumptions), Contains("assumed.not_paced"));
 }
 
 TEST(HostShapes, StreamsThatWereWaitedForLateAreNoLimit) {
@@ -109,8 +108,10 @@ TEST(HostShapes, NeitherAPauseNorAGapBetweenRegionsIsTheHostsWork) {
     if (paused) host.catalog().diagnose(Severity::info, "paused", "paused");
     const Summary summary = summarise(host.finish(), selection);
     EXPECT_EQ(summary.verdict.limit, Limit::link);
-    EXPECT_FALSE(summary.loop.has_value());
-    EXPECT_THAT(summary.findings, testing::IsEmpty());
+    EXPECT_EQ(summary.measures.span.host_ns, 0);
+    EXPECT_EQ(loop_of(summary).iterations, 5);
+    // The link carries 10 ms of the 15 ms that were recorded, and all the runs can hide behind it.
+    EXPECT_NEAR(finding_of(summary, "serial_loop").saving_ns, 5_ms, 5 * usual::kWaitCallNs);
   }
 }
 

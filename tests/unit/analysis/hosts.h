@@ -3,8 +3,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/analysis/replay/replay.h"
-#include "core/analysis/summary.h"
+#include "core/analysis/advice/summary.h"
+#include "core/analysis/changes/prediction.h"
 #include "tests/unit/trace_builder.h"
 
 namespace xferprof {
@@ -55,17 +55,49 @@ inline Ns write_pass(TraceBuilder& host, CuId cu, BufferId in, BufferId out, Ns 
 }
 
 inline Changes pipeline_of(int depth, bool async_transfers = false) {
-  Changes changes;
-  changes.pipeline = depth;
-  changes.async_transfers = async_transfers;
-  return changes;
+  Changes changes = Changes().add("pipeline", depth);
+  return async_transfers ? changes.add("async_transfers") : changes;
 }
 
 inline std::vector<std::string> finding_kinds(const Summary& summary) {
   std::vector<std::string> kinds;
-  kinds.reserve(summary.findings.size());
-  for (const Finding& finding : summary.findings) kinds.push_back(finding.kind);
+  kinds.reserve(summary.advice.findings.size());
+  for (const Finding& finding : summary.advice.findings) kinds.push_back(finding.kind);
   return kinds;
+}
+
+inline Finding finding_of(const Summary& summary, const std::string& kind) {
+  for (const Finding& finding : summary.advice.findings) {
+    if (finding.kind == kind) return finding;
+  }
+  ADD_FAILURE() << "no finding " << kind;
+  return {};
+}
+
+// That of the longest phase that has one; if none has, one of no iterations.
+inline Loop loop_of(const Summary& summary) {
+  return summary.main_loop() == nullptr ? Loop{} : summary.main_loop()->loop.value_or(Loop{});
+}
+
+inline std::vector<std::string> codes_of(const Remarks& remarks) {
+  std::vector<std::string> codes;
+  codes.reserve(remarks.size());
+  for (const Remark& remark : remarks) codes.push_back(remark.code);
+  return codes;
+}
+
+// Empty if it was made.
+inline std::string why_declined(const Prediction& prediction) {
+  return prediction.declined.value_or(Remark{}).code;
+}
+
+template <class Value = int64_t>
+Value figure_of(const Remark& remark, const std::string& name) {
+  for (const NamedValue& figure : remark.figures) {
+    if (figure.name == name) return std::get<Value>(figure.value);
+  }
+  ADD_FAILURE() << remark.code << " has no figure " << name;
+  return {};
 }
 
 }  // namespace xferprof

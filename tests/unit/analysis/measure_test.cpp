@@ -148,7 +148,10 @@ TEST(Measure, UnfinishedAndFailedOperationsInflateNothing) {
   const DeviceMeasures& device = summary.measures.devices[0];
   EXPECT_EQ(device.overlap.span_ns, 3_ms);
   EXPECT_EQ(device.failed, 1);
-  EXPECT_THAT(summary.pending, testing::ElementsAre("a run of vadd (start at host.cpp:7)"));
+  ASSERT_EQ(summary.troubles.unfinished.size(), 1);
+  const Remark run = figure_of<Remarks>(summary.troubles.unfinished[0], "what").at(0);
+  EXPECT_EQ(run.code, "trouble.run");
+  EXPECT_EQ(figure_of<Place>(run, "place").line, 7);
 }
 
 TEST(Measure, KeptMeasuresAreUsedUnlessDamaged) {
@@ -157,7 +160,7 @@ TEST(Measure, KeptMeasuresAreUsedUnlessDamaged) {
   const TraceReader trace = host.finish();
   Catalog catalog = trace.catalog();
   Measures marked = measure(trace);
-  marked.devices[0].reason = "a \"kept\" reason";
+  marked.devices[0].reason = NoRatio::free_running;
   keep_measures(marked, catalog);
   const Measures kept = measures_of({trace.database(), catalog});
   EXPECT_EQ(kept.devices[0].reason, marked.devices[0].reason);

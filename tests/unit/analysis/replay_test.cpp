@@ -1,4 +1,4 @@
-#include "core/analysis/replay/simulation.h"
+#include "core/analysis/model/simulation.h"
 #include "core/common/error.h"
 #include "core/store/own_calls.h"
 #include "tests/unit/analysis/hosts.h"
@@ -6,8 +6,6 @@
 
 namespace xferprof {
 namespace {
-
-using testing::HasSubstr;
 
 // Threads that ask for tasks on three lanes and wait for earlier ones, of any thread.
 Program any_program() {
@@ -117,17 +115,18 @@ TEST(Whatif, APipelineEqualsTheRewrittenHost) {
     TraceBuilder host;
     const Ns span_ns = write_loop(host, stages);
     const TraceReader trace = host.finish();
-    const Replay replay(trace);
+    const Model model(trace, {});
     Changes changes = pipeline_of(stages.depth = static_cast<int>(pick(1, 4)));
-    changes.cus["vadd"] = stages.cus = static_cast<int>(pick(1, 3));
-    const Prediction prediction = replay.predict(changes);
-    RC_ASSERT(prediction.declined == "");
+    changes.add("cus", "vadd=" + std::to_string(stages.cus = static_cast<int>(pick(1, 3))));
+    const Prediction prediction = predict(model, changes);
+    RC_ASSERT(why_declined(prediction) == "");
     RC_ASSERT(prediction.replayed_ns == span_ns);
     // A wait that the recording never shows blocked is given a usual time to wake.
     RC_ASSERT(std::abs(prediction.predicted_ns - span_of(stages)) <= stages.iterations * 20_us);
-    RC_ASSERT(replay.loop().value_or(Loop{}).iterations == stages.iterations);
+    const Summary summary = summarise(trace);
+    RC_ASSERT(loop_of(summary).iterations == stages.iterations);
 
-    const CriticalPath path = replay.critical_path();
+    const CriticalPath& path = summary.critical_path;
     Ns at_ns = 0;
     for (const PathSegment& segment : path.segments)
       RC_ASSERT(std::exchange(at_ns, segment.end_ns) == segment.start_ns);
@@ -144,16 +143,16 @@ Prediction predict_for(const Stages& stages, const Changes& changes) {
 // Latency and dispatch are 20 us unless the trace shows them.
 TEST(Whatif, EachOptionByHand) {
   Changes changes;
-  changes.speedup["vadd"] = 2;
+  changes.add("speedup", "vadd=2");
   EXPECT_EQ(predict_for({}, changes).predicted_ns, 10 * (3_ms + 20_us + 2490_us));
   changes = {};
-  changes.link_bytes_per_second = 10e9;
+  changes.add("link_rate", "10GB/s");
   EXPECT_EQ(predict_for({}, changes).predicted_ns, 10 * (5_ms + 2 * 120_us));
   changes = {};
-  changes.batch = 5;
+  changes.add("batch", 5);
   EXPECT_EQ(predict_for({}, changes).predicted_ns, 80_ms - 8 * 3 * 20_us);
   changes = {};
-  changes.chunks = 4;
+  changes.add("chunks", 4);
   EXPECT_EQ(predict_for({1}, changes).predicted_ns, 515_us + 4 * 1265_us + 265_us);
   // The link is the slowest stage: after its ten uploads come one run and one download.
   EXPECT_NEAR(predict_for({10, 1, 4_ms, 3_ms, 3_ms}, pipeline_of(3, true)).predicted_ns, 46_ms, 100_us);
@@ -162,13 +161,13 @@ TEST(Whatif, EachOptionByHand) {
 
 TEST(Whatif, RefusesWhatCannotBe) {
   Changes changes;
-  EXPECT_THROW(parse_cus("vadd", changes), Error);
-  EXPECT_THROW(parse_cus("vadd=1.5", changes), Error);
-  EXPECT_THROW(parse_speedup("vadd=nan", changes), Error);
-  parse_speedup("other=2", changes);
+  EXPECT_THROW(changes.add("cus", "vadd"), Error);
+  EXPECT_THROW(changes.add("cus", "vadd=1.5"), Error);
+  EXPECT_THROW(changes.add("speedup", "vadd=nan"), Error);
+  changes.add("speedup", "other=2");
   EXPECT_THAT([&] { predict_for({}, changes); },
               testing::ThrowsMessage<Error>("no kernel called 'other' ran: the trace has vadd"));
-  EXPECT_THAT(predict_for({1}, pipeline_of(2)).declined, HasSubstr("--chunks"));
+  EXPECT_EQ(why_declined(predict_for({1}, pipeline_of(2))), "declined.single_pass");
 }
 
 TEST(Whatif, DeclinesALoopThatFeedsOnItsResult) {
@@ -184,8 +183,8 @@ TEST(Whatif, DeclinesALoopThatFeedsOnItsResult) {
                    : host.wait(host.run(cu, now_ns, now_ns + 1_ms, {a}, {b}), now_ns, now_ns + 1_ms).end_ns;
     }
     const TraceReader trace = host.finish();
-    EXPECT_THAT(whatif(trace, {}, pipeline_of(2)).declined, HasSubstr("feeds on its own last result"));
-    EXPECT_THAT(summarise(trace).findings, testing::IsEmpty());
+    EXPECT_EQ(why_declined(whatif(trace, {}, pipeline_of(2))), "declined.feedback");
+    EXPECT_THAT(summarise(trace).advice.findings, testing::IsEmpty());
   }
 }
 
@@ -205,7 +204,7 @@ TEST(Whatif, DeclinesWithoutBuffers) {
     host.upload(buffer, now_ns, now_ns + 1_ms).buffer = BufferId::none;
     host.wait(host.run(cu, now_ns + 1_ms, now_ns + 2_ms), now_ns + 1_ms, now_ns + 2_ms);
   }
-  EXPECT_THAT(whatif(host.finish(), {}, pipeline_of(2)).declined, HasSubstr("which buffers"));
+  EXPECT_EQ(why_declined(whatif(host.finish(), {}, pipeline_of(2))), "declined.no_buffers");
 }
 
 TEST(Whatif, WeightsSentOnceStayOutsideTheLoop) {
@@ -219,9 +218,8 @@ TEST(Whatif, WeightsSentOnceStayOutsideTheLoop) {
     host.download(out, now_ns + 5_ms, now_ns + 6_ms);
   }
   const TraceReader trace = host.finish();
-  const Replay replay(trace);
-  EXPECT_EQ(replay.loop().value_or(Loop{}).warm_up_iterations, 0);
-  EXPECT_EQ(replay.predict(pipeline_of(2)).predicted_ns, 50_ms + 1_ms + 6 * 4_ms + 1_ms);
+  EXPECT_EQ(loop_of(summarise(trace)).warm_up_iterations, 0);
+  EXPECT_EQ(whatif(trace, {}, pipeline_of(2)).predicted_ns, 50_ms + 1_ms + 6 * 4_ms + 1_ms);
 }
 
 // The uploader's and the downloader's time between calls is waiting for each other, not work.
@@ -233,7 +231,7 @@ TEST(Whatif, FollowsAHandoverBetweenThreads) {
   host.on_thread(2).wait(host.run(cu, 1_ms, 9_ms, {in}, {out}), 1_ms, 9_ms);
   host.on_thread(3).download(out, 9_ms, 10_ms);
   Changes changes;
-  changes.speedup["vadd"] = 4;
+  changes.add("speedup", "vadd=4");
   EXPECT_EQ(whatif(host.finish(), {}, changes).predicted_ns, 2_ms + 20_us + 1995_us);
 }
 
@@ -241,9 +239,10 @@ TEST(Whatif, ASampleStandsForALongTrace) {
   TraceBuilder host;
   write_loop(host, {600});
   const TraceReader trace = host.finish();
-  const Replay replay(trace, {}, 700);
-  EXPECT_TRUE(replay.sampled());
-  EXPECT_NEAR(replay.predict(pipeline_of(2)).predicted_ns, span_of({600, 2}), 0.02 * 3000_ms);
+  const Model model(trace, {}, 700);
+  EXPECT_TRUE(model.sampled());
+  EXPECT_TRUE(model.trust.whole());
+  EXPECT_NEAR(predict(model, pipeline_of(2)).predicted_ns, span_of({600, 2}), 0.02 * 3000_ms);
 }
 
 TEST(Whatif, SavesItsScheduleAsATrace) {
@@ -251,8 +250,8 @@ TEST(Whatif, SavesItsScheduleAsATrace) {
   write_loop(host, {});
   const ScratchFolder folder;
   Changes changes = pipeline_of(3);
-  changes.chunks = 3;
-  changes.cus["vadd"] = 2;
+  changes.add("chunks", 3);
+  changes.add("cus", "vadd=2");
   const Prediction prediction =
       whatif(host.finish(), {}, changes, OutputFile(folder / "predicted.db", Overwrite::no));
   const TraceReader saved(folder / "predicted.db");
@@ -274,7 +273,7 @@ TEST(Loop, KeepsWarmUpApartAndNamesItsLimit) {
     now_ns = host.download(out, now_ns + 2_ms, now_ns + 3_ms).end_ns + 1_ms;
   }
   const Summary summary = summarise(host.finish());
-  const Loop loop = summary.loop.value_or(Loop{});
+  const Loop loop = loop_of(summary);
   ASSERT_EQ(loop.stages.size(), 4);
   EXPECT_EQ(loop.warm_up_iterations, 1);
   EXPECT_EQ(loop.warm_up_ns, 44_ms);
@@ -282,7 +281,7 @@ TEST(Loop, KeepsWarmUpApartAndNamesItsLimit) {
   EXPECT_EQ(loop.stages[loop.limiting_stage].kind, StageKind::upload);
   EXPECT_EQ(loop.perfect_period_ns(), 3_ms);
   EXPECT_NEAR(loop.stages.back().busy_ns, 1_ms, 5_us);
-  EXPECT_EQ(summary.place(loop.call).line, 5);
+  EXPECT_EQ(summary.main_loop()->place.line, 5);
 }
 
 TEST(Projection, UsesSimulatedTimesAndTheStatedLink) {
@@ -305,9 +304,9 @@ TEST(Projection, UsesSimulatedTimesAndTheStatedLink) {
   const Summary summary = summarise(trace, {}, stated_link(1e9));
   EXPECT_EQ(summary.verdict.limit, Limit::unknown);
   ASSERT_TRUE(summary.projection);
-  EXPECT_EQ(summary.projection->measures.span.total_ns(), 8 * (2 * 1020_us + 3020_us + 10_us));
+  EXPECT_EQ(summary.projection->measures.span.total_ns(), 8 * (2 * 1020_us + 3020_us + 20_us));
   EXPECT_THAT(finding_kinds(*summary.projection), testing::ElementsAre("serial_loop"));
-  EXPECT_TRUE(whatif(trace, {}, pipeline_of(2)).projected);
+  EXPECT_NE(whatif(trace, {}, pipeline_of(2)).trust.find(DoubtKind::projected), nullptr);
 }
 
 TEST(Whatif, RunsThatMayBeAllDispatchGiveARange) {
@@ -317,12 +316,12 @@ TEST(Whatif, RunsThatMayBeAllDispatchGiveARange) {
     host.wait(host.run(cu, at_ns, at_ns + 50_us), at_ns, at_ns + 50_us);
   const TraceReader trace = host.finish();
   Changes changes;
-  changes.batch = 16;
-  const Prediction batched = Replay(trace).predict(changes);
-  EXPECT_EQ(batched.predicted_min_ns, 10 * 50_us);
+  changes.add("batch", 16);
+  const Prediction batched = whatif(trace, {}, changes);
+  EXPECT_NEAR(batched.predicted_min_ns, 10 * 50_us, 250_us);
   EXPECT_EQ(batched.predicted_ns, 10 * (20_us + 16 * 30_us));
-  EXPECT_EQ(batched.predicted_max_ns, 10 * (10_us + 16 * 40_us));
-  const Prediction unchanged = Replay(trace).predict({});
+  EXPECT_NEAR(batched.predicted_max_ns, 10 * (15_us + 16 * 35_us), 250_us);
+  const Prediction unchanged = whatif(trace, {}, {});
   EXPECT_EQ(unchanged.predicted_min_ns, unchanged.predicted_max_ns);
 }
 

@@ -25,10 +25,6 @@ class Store : public testing::Test {
       transfer.bytes = i;
       writer.add(transfer);
     }
-    for (const Ns start_ns : {2000, 2500, 7000}) {
-      writer.add(Range{
-          writer.new_range_id(), {}, {}, {}, writer.catalog().intern("frame"), start_ns, start_ns + 1000});
-    }
     writer.commit();
   }
 
@@ -49,16 +45,11 @@ TEST_F(Store, ViewsShowWhatWasWritten) {
   EXPECT_EQ(trace.duration_ns(), 99'000);
 }
 
-TEST_F(Store, SelectsByRegionAndWindow) {
-  const TraceReader trace(path_);
+TEST_F(Store, ReadsWhatAWindowTouches) {
   std::vector<int64_t> found;
-  for (const Transfer& row : trace.all<Transfer>(select(trace, {"2.4us", "", "frame", "card"}))) {
+  for (const Transfer& row : TraceReader(path_).all<Transfer>({{{2400, 3500}, {7000, 8000}}}))
     found.push_back(row.bytes);
-  }
   EXPECT_EQ(found, (std::vector<int64_t>{3, 7}));
-  EXPECT_THROW(select(trace, {"", "", "other", ""}), Error);
-  EXPECT_THROW(select(trace, {"", "", "", "2"}), Error);
-  EXPECT_THROW(select(trace, {"2us", "1us", "", ""}), Error);
 }
 
 TEST_F(Store, RefusesALaterFormat) {

@@ -1,0 +1,164 @@
+#include "core/analysis/advice/summary.h"
+
+#include "core/analysis/changes/conditions.h"
+#include "core/analysis/model/simulation.h"
+#include "core/analysis/statistics.h"
+
+namespace xferprof {
+namespace {
+
+// That of the weightiest sample, with the count and the period of the whole phase.
+std::optional<Loop> loop_of(const Model& model, size_t index) {
+  const std::vector<const Piece*> pieces = model.pieces_of(index);
+  // With the kernels' work unseen, a loop would be made of the rest alone.
+  if (pieces.empty() || model.measures.is_work_unseen()) return std::nullopt;
+  const Piece& piece = weightiest(pieces);
+  if (!piece.loop || !piece.loop->evident()) return std::nullopt;
+  Loop loop = *piece.loop;
+  if (!piece.graph.sampled) return loop;
+  const Phase& phase = model.measures.phases[index];
+  const bool by_runs = !piece.graph.runs.empty();
+  const double each =
+      ratio(static_cast<int64_t>(by_runs ? piece.graph.runs.size() : piece.graph.transfers.size()),
+            loop.iterations);
+  // A sample begins and ends within an iteration, which blurs a whole number.
+  constexpr double kBlur = 0.02;
+  const double per_iteration = std::abs(each / std::round(each) - 1) < kBlur ? std::round(each) : each;
+  const Ns length_ns = model.length_ns(phase.work);
+  const double selected = model.selection.whole() ? 1 : ratio(length_ns, phase.work.length_ns());
+  loop.iterations = std::max<int64_t>(
+      1, capped(std::round(selected * static_cast<double>(by_runs ? phase.runs : phase.transfers) /
+                           per_iteration)));
+  loop.period_ns = length_ns / loop.iterations;
+  loop.steady = phase.work;
+  return loop;
+}
+
+Place first_place(const Model& model, size_t index, const std::optional<Loop>& loop) {
+  const std::vector<const Piece*> pieces = model.pieces_of(index);
+  if (loop || pieces.empty())
+    return place_of(model.trace, model.catalog, loop ? loop->call : model.measures.phases[index].next_call);
+  return model.place(*pieces.front(), pieces.front()->graph.program.tasks.front().step);
+}
+
+// The pieces' paths, joined by the host's time between the phases.
+CriticalPath critical_path(const Model& model) {
+  CriticalPath whole;
+  const auto lacks_calls = [](const Piece& piece) {
+    return 2 * piece.graph.tasks_without_call > piece.graph.program.tasks.size();
+  };
+  if (model.pieces.empty() || model.measures.is_work_unseen() ||
+      std::any_of(model.pieces.begin(), model.pieces.end(), lacks_calls))
+    return whole;
+  whole.span = span_of_all(model.measures);
+  const IntervalSet selected = IntervalSet({whole.span}) - model.holes;
+  std::array<double, kPathKinds> totals_ns{};
+  const auto add = [&](const PathSegment& segment, double weight) {
+    const std::vector<Interval>& all = selected.intervals();
+    auto at = std::partition_point(all.begin(), all.end(),
+                                   [&](const Interval& each) { return each.end_ns <= segment.start_ns; });
+    for (; at != all.end() && at->start_ns < segment.end_ns; ++at) {
+      const Interval time = {std::max(at->start_ns, segment.start_ns), std::min(at->end_ns, segment.end_ns)};
+      whole.segments.push_back({segment.kind, segment.event, time.start_ns, time.end_ns});
+      totals_ns[static_cast<size_t>(segment.kind)] += weight * static_cast<double>(time.length_ns());
+    }
+  };
+  const Piece* last = nullptr;
+  for (const Piece& piece : model.pieces) {
+    const std::vector<Phase>& phases = model.measures.phases;
+    if (last != nullptr && last->phase != piece.phase) {
+      const Interval gap = {phases[last->phase].work.end_ns, phases[piece.phase].work.start_ns};
+      const EventId next = model.place(piece, piece.graph.program.tasks.front().step).call;
+      if (gap.length_ns() > 0) add({PathKind::host, next, gap.start_ns, gap.end_ns}, 1);
+    }
+    for (const PathSegment& segment :
+         critical_path_of(piece.graph, piece.graph.program, piece.graph.recorded).segments)
+      add(segment, piece.graph.sampled ? piece.weight : 1);
+    last = &piece;
+  }
+  for (size_t kind = 0; kind < kPathKinds; ++kind) whole.total_ns[kind] = capped(std::round(totals_ns[kind]));
+  return whole;
+}
+
+// Several sites are one place where they differ only in the frames that are not named.
+IdlePlace largest_place(const Model& model, const IdleShare& share) {
+  std::map<std::string, IdlePlace> places;
+  for (const IdleSite& site : share.sites) {
+    const Place place = place_of(model.trace, model.catalog, site.call);
+    const auto [at, added] = places.try_emplace(place.where(), IdlePlace{place, site});
+    if (!added) add_capped(at->second.time.total_ns, site.total_ns);
+  }
+  return std::max_element(
+             places.begin(), places.end(),
+             [](const auto& a, const auto& b) { return a.second.time.total_ns < b.second.time.total_ns; })
+      ->second;
+}
+
+bool can_search(const Model& model) {
+  double searched_ns = 0;
+  double all_ns = 0;
+  for (const Piece& piece : model.pieces) {
+    all_ns += piece.stands_for_ns();
+    searched_ns += needs_lengths(model, piece) ? 0 : piece.stands_for_ns();
+  }
+  return 2 * searched_ns > all_ns && !model.measures.is_work_unseen();
+}
+
+}  // namespace
+
+const PhaseSummary* Summary::main_loop() const {
+  const PhaseSummary* longest = nullptr;
+  for (const PhaseSummary& phase : phases) {
+    if (phase.loop && (longest == nullptr || phase.length_ns > longest->length_ns)) longest = &phase;
+  }
+  return longest;
+}
+
+size_t Summary::work_phases() const {
+  return std::count_if(phases.begin(), phases.end(),
+                       [](const PhaseSummary& each) { return each.phase.kind == PhaseKind::work; });
+}
+
+Summary summarise(const TraceReader& trace, const Selection& selection, const LinkModel& link) {
+  const Model model(trace, selection);
+  Summary summary = {model.catalog,  selection,      model.trust,
+                     model.measures, model.platform, troubles_of(model)};
+  std::vector<Stakes> stakes;
+  for (size_t at = 0; at < model.measures.phases.size(); ++at) stakes.push_back(stakes_of(model, at));
+  summary.verdict = judge(model, stakes);
+  std::vector<Verdict> verdicts = judge_phases(model, stakes);
+  for (size_t at = 0; at < verdicts.size(); ++at) {
+    const TimeSplit& split = model.measures.phase_splits[at];
+    if (split.total_ns() == 0) continue;
+    const std::optional<Loop> loop = loop_of(model, at);
+    const std::vector<const Piece*> pieces = model.pieces_of(at);
+    summary.phases.push_back({at, model.measures.phases[at], split.recorded_ns(), std::move(verdicts[at]),
+                              loop, first_place(model, at, loop),
+                              !pieces.empty() && pieces.front()->graph.sampled});
+  }
+  for (const DeviceMeasures& device : model.measures.devices) {
+    for (size_t cause = 0; cause < kIdleCauses; ++cause) {
+      if (!device.idle[cause].sites.empty())
+        summary.idle_places[{device.overlap.device, static_cast<IdleCause>(cause)}] =
+            largest_place(model, device.idle[cause]);
+    }
+  }
+  summary.critical_path = critical_path(model);
+  summary.sampled = model.sampled();
+  summary.searched = can_search(model);
+  // While it hangs, how fast it was until then is beside the point.
+  if (summary.verdict.limit != Limit::stuck) summary.advice = advise(model);
+  summary.plan = plan(model, summary.advice.findings, std::max(summary.verdict.judged_ns, model.span_ns()));
+  if (!is_hardware_emulation(summary.catalog)) return summary;
+  if (const Obstacle obstacle = why_not_projectable(trace, selection)) {
+    summary.verdict.notes.push_back({"note.no_projection", {{"why", Remarks{*obstacle}}}});
+    return summary;
+  }
+  summary.projection =
+      std::make_shared<Summary>(summarise(project(trace, link, selection), {{}, {}, selection.skip}));
+  if (const Doubt* projected = summary.projection->trust.find(DoubtKind::projected))
+    summary.trust.doubts.push_back(*projected);
+  return summary;
+}
+
+}  // namespace xferprof

@@ -1,0 +1,56 @@
+// Everything that a report says about a trace, before it is put into words or JSON.
+#pragma once
+
+#include <memory>
+
+#include "core/analysis/advice/finding.h"
+#include "core/analysis/advice/troubles.h"
+#include "core/analysis/advice/verdict.h"
+#include "core/analysis/model/projection.h"
+
+namespace xferprof {
+
+struct PhaseSummary {
+  size_t index = 0;  // in Measures::phases; its id is one more
+  Phase phase;
+  Ns length_ns = 0;  // selected and recorded
+  Verdict verdict;
+  std::optional<Loop> loop;
+  Place place;  // of its first call that asks for something
+  bool sampled = false;
+};
+
+// The line behind most of the time that a device's CUs stood idle for one cause.
+struct IdlePlace {
+  Place place;
+  IdleSite time;
+};
+
+struct Summary {
+  Catalog catalog;
+  Selection selection;
+  Trust trust;
+  Measures measures;
+  Platform platform;
+  Troubles troubles;
+  Verdict verdict;
+  std::vector<PhaseSummary> phases;  // those of which something is selected
+  CriticalPath critical_path;
+  std::map<std::pair<DeviceId, IdleCause>, IdlePlace> idle_places;
+  Advice advice;
+  std::vector<PlanStep> plan;
+  bool searched = false;  // for findings, in most of the span
+  bool sampled = false;
+  // For hw_emu: the same for its projection onto hardware.
+  std::shared_ptr<const Summary> projection;
+
+  bool emulated() const { return is_emulated(catalog, measures); }
+  // The longest that has a loop; null if none has.
+  const PhaseSummary* main_loop() const;
+  size_t work_phases() const;
+};
+
+// `link` is for the projection of an hw_emu trace.
+Summary summarise(const TraceReader& trace, const Selection& selection = {}, const LinkModel& link = {});
+
+}  // namespace xferprof

@@ -1,0 +1,322 @@
+#include "core/analysis/changes/prediction.h"
+
+#include <set>
+
+#include "core/analysis/changes/conditions.h"
+#include "core/analysis/changes/in_flight.h"
+#include "core/analysis/finalise.h"
+#include "core/analysis/model/saving.h"
+#include "core/analysis/model/simulation.h"
+#include "core/analysis/statistics.h"
+#include "core/common/error.h"
+
+namespace xferprof {
+namespace {
+
+// A change that suits less of the span than this is declined, and so is a trace of which more cannot be
+// replayed.
+constexpr double kNegligibleShare = 0.1;
+// How far a rewrite lands from its prediction when every cost is known, and how much the delays round calls
+// move from one run of a program to the next.
+constexpr double kModelError = 0.03;
+constexpr double kDelayError = 0.5;
+constexpr double kNoticeableVagueness = 0.02;
+
+struct Outcome {
+  Rewrite rewrite;
+  Obstacle obstacle;
+  Schedule schedule;
+};
+
+Outcome replay_changed(const Model& model, const Piece& piece, const Changes& changes, Guess guess) {
+  Outcome outcome = {{model, piece, guess, program_on(model.platform, guess, piece.graph)},
+                     needs_lengths(model, piece)};
+  for (const Change& change : changes.list()) {
+    if (!outcome.obstacle && !change.kernel.empty()) outcome.obstacle = needs_own_time(model, change.kernel);
+    if (!outcome.obstacle) outcome.obstacle = change.apply(outcome.rewrite);
+  }
+  if (outcome.obstacle) return outcome;
+  if (outcome.rewrite.in_flight > 0) interleave_passes(outcome.rewrite);
+  std::optional<Schedule> schedule = simulate(outcome.rewrite.program);
+  if (schedule) {
+    outcome.schedule = std::move(*schedule);
+  } else {
+    outcome.obstacle = {"declined.deadlock"};
+  }
+  return outcome;
+}
+
+// A phase that the changes to its order do not suit still gets the faster kernel or link.
+Changes only_resources(const Changes& changes) {
+  Changes kept;
+  for (const Change& change : changes.list()) {
+    if (change.stage == Stage::resources) kept.add(change);
+  }
+  return kept;
+}
+
+void check_kernels(const Model& model, const Changes& changes) {
+  std::set<std::string> kernels;
+  for (const Piece& piece : model.pieces) {
+    for (const Run& run : piece.graph.runs) kernels.insert(model.catalog.text(run.kernel));
+  }
+  for (const DeviceMeasures& device : model.measures.devices) {
+    for (const UnitUse& unit : device.units) {
+      if (unit.runs > 0 || !unit.observed()) kernels.insert(model.catalog.text(unit.kernel));
+    }
+  }
+  kernels.erase("");
+  for (const Change& change : changes.list()) {
+    if (change.kernel.empty() || kernels.count(change.kernel) > 0) continue;
+    std::string choices;
+    for (const std::string& kernel : kernels) choices += (choices.empty() ? "" : ", ") + kernel;
+    fail("no kernel called '{}' ran: the trace has {}", change.kernel, choices.empty() ? "none" : choices);
+  }
+}
+
+void add_new(const Remarks& more, Remarks& remarks) {
+  for (const Remark& remark : more) {
+    const auto same = [&](const Remark& each) { return each.code == remark.code; };
+    if (std::none_of(remarks.begin(), remarks.end(), same)) remarks.push_back(remark);
+  }
+}
+
+class Predictor {
+ public:
+  Predictor(const Model& model, const Changes& changes) : model_(model), changes_(changes) {}
+
+  Prediction predict(std::optional<OutputFile> output) {
+    prediction_ = {changes_.as_options(), model_.trust};
+    if (!model_.pieces.empty()) prediction_.measured_ns = model_.span_ns();
+    if ((prediction_.declined = replay_all())) return prediction_;
+    add_up();
+    add_assumptions();
+    if (output) save(std::move(*output));
+    return prediction_;
+  }
+
+ private:
+  struct Part {
+    Outcome outcome;
+    Changes changes;   // that it got
+    Obstacle refusal;  // of the others
+  };
+
+  Obstacle replay_all() {
+    if (is_emulated(model_.catalog, model_.measures)) return Remark{"declined.emulation"};
+    for (const Change& change : changes_.list()) {
+      if (Obstacle obstacle = change.kernel.empty() ? Obstacle() : needs_own_time(model_, change.kernel))
+        return obstacle;
+    }
+    if (model_.pieces.empty()) return Remark{"declined.nothing_finished"};
+    double changed_ns = 0;
+    double unreplayed_ns = 0;
+    for (const Piece& piece : model_.pieces) {
+      Outcome outcome = replay_changed(model_, piece, changes_, {});
+      const Obstacle refusal = outcome.obstacle;
+      const Changes changes = refusal ? only_resources(changes_) : changes_;
+      parts_.push_back(
+          {refusal ? replay_changed(model_, piece, changes, {}) : std::move(outcome), changes, refusal});
+      if (!refusal) changed_ns += piece.stands_for_ns();
+      if (parts_.back().outcome.obstacle) unreplayed_ns += piece.stands_for_ns();
+    }
+    const Part* refused = nullptr;
+    double all_ns = 0;
+    for (const Part& part : parts_) {
+      const double part_ns = part.outcome.rewrite.piece.stands_for_ns();
+      all_ns += part_ns;
+      if (part.refusal && (refused == nullptr || part_ns > refused->outcome.rewrite.piece.stands_for_ns()))
+        refused = &part;
+    }
+    const bool too_little =
+        changed_ns <= kNegligibleShare * all_ns || unreplayed_ns > kNegligibleShare * all_ns;
+    return refused != nullptr && too_little ? refused->refusal : Obstacle();
+  }
+
+  // The piece's length at a corner of the platform's ranges, over its length there with no change.
+  double relative_length(const Part& part, Guess guess) const {
+    const Piece& piece = part.outcome.rewrite.piece;
+    const Outcome changed = replay_changed(model_, piece, part.changes, guess);
+    const Outcome plain = replay_changed(model_, piece, {}, guess);
+    return changed.obstacle || plain.obstacle
+               ? 1
+               : ratio(changed.schedule.length_ns(), plain.schedule.length_ns());
+  }
+
+  void add_up() {
+    constexpr Guess kCorners[] = {
+        {End::low, End::low}, {End::low, End::high}, {End::high, End::low}, {End::high, End::high}};
+    auto rest_ns = static_cast<double>(model_.span_ns());  // between the phases, and in those that stay
+    double replayed_ns = 0;
+    double predicted_ns = 0;
+    double changed_ns = 0;
+    std::array<double, std::size(kCorners)> corners_ns{};
+    for (const Part& part : parts_) {
+      const Piece& piece = part.outcome.rewrite.piece;
+      if (part.outcome.obstacle) continue;
+      const Schedule& schedule = part.outcome.schedule;
+      const double plain_ns = piece.weight * static_cast<double>(piece.replayed_ns);
+      const bool changed = !part.changes.list().empty();
+      const double piece_ns = changed ? piece.weight * static_cast<double>(schedule.length_ns()) : plain_ns;
+      rest_ns -= piece.stands_for_ns();
+      replayed_ns += plain_ns;
+      predicted_ns += piece_ns;
+      changed_ns += changed ? piece_ns : 0;
+      for (size_t at = 0; at < corners_ns.size(); ++at)
+        corners_ns[at] += changed ? plain_ns * relative_length(part, kCorners[at]) : plain_ns;
+      const CriticalPath path = critical_path_of(piece.graph, part.outcome.rewrite.program, schedule);
+      for (size_t kind = 0; kind < kPathKinds; ++kind)
+        prediction_.path_ns[kind] += scaled(path.total_ns[kind], piece.weight);
+    }
+    const auto total = [&](double ns) { return capped(std::round(rest_ns + ns)); };
+    const auto on_path = [&](PathKind kind) -> Ns& { return prediction_.path_ns[static_cast<size_t>(kind)]; };
+    on_path(PathKind::host) += total(0);
+    const double error_ns = changed_ns > 0 ? kModelError * (rest_ns + predicted_ns) +
+                                                 kDelayError * static_cast<double>(on_path(PathKind::latency))
+                                           : 0;
+    prediction_.replayed_ns = total(replayed_ns);
+    prediction_.predicted_ns = total(predicted_ns);
+    const auto [least, most] = std::minmax_element(corners_ns.begin(), corners_ns.end());
+    prediction_.predicted_min_ns = std::max<Ns>(0, total(std::min(*least, predicted_ns) - error_ns));
+    prediction_.predicted_max_ns = total(std::max(*most, predicted_ns) + error_ns);
+  }
+
+  void add_assumptions() {
+    Remarks& list = prediction_.assumptions = projection_assumptions(model_.catalog);
+    VagueRuns vague;
+    int64_t operations = 0;
+    std::set<size_t> refused;
+    for (const Part& part : parts_) {
+      const Piece& piece = part.outcome.rewrite.piece;
+      add_new(part.outcome.rewrite.conditions, prediction_.conditions);
+      add_new(part.outcome.rewrite.assumptions, list);
+      if (piece.loop && piece.loop->pace)
+        add_new({{"assumed.paced", {{"period_ns", piece.loop->pace->period_ns}}}}, list);
+      const bool matters = static_cast<double>(model_.span_ns(piece.phase)) >
+                           kNegligibleShare * static_cast<double>(model_.span_ns());
+      if (part.refusal && matters && refused.insert(piece.phase).second)
+        list.push_back(
+            {"assumed.phase_stays", {{"phase", piece.phase + 1}, {"why", Remarks{*part.refusal}}}});
+      const VagueRuns own = vague_runs(piece.graph);
+      vague.count += own.count;
+      vague.error_ns += scaled(own.error_ns, piece.weight);
+      operations += static_cast<int64_t>(piece.graph.program.tasks.size());
+    }
+    const auto add_if = [&](bool holds, Remark remark) {
+      if (holds) list.push_back(std::move(remark));
+    };
+    const Platform& platform = model_.platform;
+    list.push_back({"assumed.sharing",
+                    {{"link_share", platform.link_slowdown.high}, {"cu_share", platform.cu_slowdown.high}}});
+    add_if(ratio(vague.error_ns, model_.span_ns()) > kNoticeableVagueness,
+           {"assumed.late_ends", {{"runs", vague.count}, {"error_ns", vague.error_ns}}});
+    add_if(!model_.measures.ranks.empty(), {"assumed.mpi"});
+    add_if(!model_.holes.empty(), {"assumed.holes"});
+    add_if(model_.sampled(), {"assumed.sampled", {{"operations", operations}}});
+  }
+
+  // The pieces follow each other as closely as they did; samples, with nothing between them.
+  void save(OutputFile output) const {
+    TraceWriter writer(std::move(output), "predicted");
+    ScheduleWriter schedules(model_.trace, false, writer);
+    const Graph* last = nullptr;
+    Ns end_ns = 0;
+    Ns saved_ns = model_.span_ns();
+    for (const Part& part : parts_) {
+      const Piece& piece = part.outcome.rewrite.piece;
+      const Graph& graph = piece.graph;
+      const bool replayed = !part.outcome.obstacle;
+      const Schedule& schedule = replayed ? part.outcome.schedule : graph.recorded;
+      const Ns start_ns =
+          last == nullptr ? graph.recorded.span.start_ns
+          : last->sampled || graph.sampled
+              ? end_ns
+              : end_ns + model_.length_ns({last->recorded.span.end_ns, graph.recorded.span.start_ns});
+      schedules.add(graph, replayed ? part.outcome.rewrite.program : graph.program, schedule,
+                    start_ns - schedule.span.start_ns);
+      end_ns = start_ns + schedule.length_ns();
+      if (graph.sampled) saved_ns -= capped(piece.stands_for_ns()) - piece.recorded_ns;
+      last = &graph;
+    }
+    schedules.finish();
+    Catalog& catalog = writer.catalog();
+    catalog.info["prediction"] = as_flags(prediction_.options);
+    const Ns whole_ns =
+        model_.selection.whole() ? model_.span_ns() : measures_of(model_.trace).span.recorded_ns();
+    if (saved_ns < whole_ns) {
+      catalog.info["predicted_from_ns"] = std::to_string(saved_ns);
+      catalog.info["recorded_span_ns"] = std::to_string(whole_ns);
+    }
+    finalise(writer);
+    writer.commit();
+  }
+
+  const Model& model_;
+  const Changes& changes_;
+  std::deque<Part> parts_;
+  Prediction prediction_;
+};
+
+// Where nothing can be replayed, calls that are left out save their own time, as far as the device stood
+// idle.
+Ns measured_saving_ns(const Model& model, const Piece& piece, const Changes& changes) {
+  Rewrite rewrite = {model, piece, {}, piece.graph.program};
+  for (const Change& change : changes.list()) {
+    if (change.stage != Stage::resources || change.apply(rewrite)) return 0;
+  }
+  const Schedule& recorded = piece.graph.recorded;
+  std::vector<Interval> saved;
+  std::vector<Interval> busy;
+  for (size_t at = 0; at < recorded.steps.size(); ++at) {
+    const Ns start_ns = recorded.steps[at].start_ns;
+    saved.push_back(
+        {start_ns, start_ns + piece.graph.program.steps[at].own_ns - rewrite.program.steps[at].own_ns});
+  }
+  for (size_t at = 0; at < recorded.tasks.size(); ++at) {
+    const Interval served = recorded.tasks[at].served;
+    const Ns cut_ns =
+        served.end_ns - (piece.graph.program.tasks[at].service_ns - rewrite.program.tasks[at].service_ns);
+    busy.push_back({served.start_ns, cut_ns});
+    saved.push_back({cut_ns, served.end_ns});
+  }
+  return (IntervalSet(std::move(saved)) - IntervalSet(std::move(busy))).length_within_ns(recorded.span);
+}
+
+}  // namespace
+
+double Prediction::replay_error() const {
+  return measured_ns > 0 ? std::abs(ratio(replayed_ns, measured_ns) - 1) : 0;
+}
+
+Prediction predict(const Model& model, const Changes& changes, std::optional<OutputFile> output) {
+  check_kernels(model, changes);
+  return Predictor(model, changes).predict(std::move(output));
+}
+
+Prediction whatif(const TraceReader& trace, const Selection& selection, const Changes& changes,
+                  std::optional<OutputFile> output, const LinkModel& link) {
+  int64_t events = kEventsForWhatif;
+  for (const Change& change : changes.list()) events /= change.growth;
+  if (!is_hardware_emulation(trace.catalog()))
+    return predict(Model(trace, selection, events), changes, std::move(output));
+  if (const Obstacle obstacle = why_not_projectable(trace, selection)) {
+    return {changes.as_options(), trust_of(trace, trace.catalog()),
+            Remark{"declined.no_projection", {{"why", Remarks{*obstacle}}}}};
+  }
+  const TraceReader projection = project(trace, link, selection);
+  return predict(Model(projection, {{}, {}, selection.skip}, events), changes, std::move(output));
+}
+
+Ns saving_in(const Model& model, size_t phase, const Changes& changes) {
+  Ns saving_ns = 0;
+  for (const Piece* piece : model.pieces_of(phase)) {
+    if (piece->obstacle) {
+      saving_ns += scaled(measured_saving_ns(model, *piece, changes), piece->weight);
+    } else if (const Outcome outcome = replay_changed(model, *piece, changes, {}); !outcome.obstacle) {
+      saving_ns += scaled(piece->replayed_ns - outcome.schedule.length_ns(), piece->weight);
+    }
+  }
+  return saving_ns;
+}
+
+}  // namespace xferprof

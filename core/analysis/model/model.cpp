@@ -1,0 +1,144 @@
+#include "core/analysis/model/model.h"
+
+#include <fmt/core.h>
+
+#include "core/analysis/model/sampling.h"
+#include "core/analysis/model/simulation.h"
+#include "core/analysis/statistics.h"
+#include "core/analysis/wrappers.h"
+
+namespace xferprof {
+namespace {
+
+constexpr double kWorstReplayError = 0.1;
+
+IntervalSet holes_of(const TraceReader& trace, const Selection& selection) {
+  IntervalSet unselected;
+  for (size_t at = 1; at < selection.windows.size(); ++at)
+    unselected.append({selection.windows[at - 1].end_ns, selection.windows[at].start_ns});
+  return unselected | unrecorded_time(trace);
+}
+
+Ns time_of(const Graph& graph, TaskKind kind) {
+  Ns total_ns = 0;
+  for (const Task& task : graph.program.tasks) add_capped(total_ns, task.kind == kind ? task.service_ns : 0);
+  return total_ns;
+}
+
+void try_replay(Piece& piece) {
+  const Graph& graph = piece.graph;
+  if (2 * graph.tasks_without_call > graph.program.tasks.size()) {
+    piece.obstacle = {"declined.no_calls"};
+  } else if (time_of(graph, TaskKind::stream) > time_of(graph, TaskKind::run)) {
+    piece.obstacle = {"declined.streams"};
+  } else if (const std::optional<Schedule> replay = simulate(graph.program); !replay) {
+    piece.obstacle = {"declined.contradiction"};
+  } else {
+    piece.replayed_ns = replay->length_ns();
+    const double error =
+        piece.recorded_ns > 0 ? std::abs(ratio(piece.replayed_ns, piece.recorded_ns) - 1) : 0;
+    if (error > kWorstReplayError) piece.obstacle = {"declined.replay_error", {{"error_share", error}}};
+  }
+}
+
+// Samples round long events stand for themselves, and the others for all the rest of their phase.
+void weigh(const Model& model, const std::vector<std::pair<Piece*, bool>>& samples) {
+  std::map<size_t, std::array<Ns, 2>> lengths_ns;  // by phase: of the others, and of those
+  for (const auto& [piece, exact] : samples) lengths_ns[piece->phase][exact ? 1 : 0] += piece->recorded_ns;
+  for (const auto& [piece, exact] : samples) {
+    const auto [spread_ns, exact_ns] = lengths_ns[piece->phase];
+    const Ns phase_ns = model.length_ns(model.measures.phases[piece->phase].work);
+    if (spread_ns == 0 || exact_ns >= phase_ns) {
+      piece->weight = ratio(phase_ns, spread_ns + exact_ns);
+    } else if (!exact) {
+      piece->weight = ratio(phase_ns - exact_ns, spread_ns);
+    }
+  }
+}
+
+}  // namespace
+
+Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_events)
+    : trace(trace),
+      catalog(trace.catalog()),
+      selection(selection),
+      measures(measures_of(trace, selection)),
+      holes(holes_of(trace, selection)) {
+  look_past_wrappers(catalog, selection.skip);
+  trust = trust_of(trace, catalog);
+  if (is_emulated(catalog, measures)) return;
+  std::vector<std::pair<Piece*, bool>> samples;
+  std::vector<Graph*> graphs;
+  for (const Sample& sample : choose_samples(measures, selected_ids(trace, selection), most_events)) {
+    Graph graph = read_graph(trace, selection, sample.ids);
+    if (graph.program.tasks.empty()) continue;
+    graph.sampled = !sample.whole;
+    Piece& piece = pieces.emplace_back(Piece{sample.phase, 1, std::move(graph)});
+    samples.emplace_back(&piece, sample.exact);
+    graphs.push_back(&piece.graph);
+  }
+  trace_data_flow(catalog, graphs);
+  for (Piece& piece : pieces) {
+    Graph& graph = piece.graph;
+    find_lengths(holes, graph);
+    piece.recorded_ns = graph.recorded.span.length_ns() - graph.holes_ns;
+    piece.passes = mark_passes(catalog, graph);
+    piece.loop = describe_loop(catalog, graph, piece.passes, find_pace(catalog, holes, graph));
+    try_replay(piece);
+  }
+  weigh(*this, samples);
+  platform = fit_platform({graphs.begin(), graphs.end()});
+}
+
+Ns Model::length_ns(Interval time) const {
+  const Interval span = span_of_all(measures);
+  time = {std::max(time.start_ns, span.start_ns), std::min(time.end_ns, span.end_ns)};
+  return std::max<Ns>(0, time.length_ns() - holes.length_within_ns(time));
+}
+
+Ns Model::span_ns(size_t phase) const { return length_ns(measures.phases[phase].time); }
+
+std::vector<const Piece*> Model::pieces_of(size_t phase) const {
+  std::vector<const Piece*> found;
+  for (const Piece& piece : pieces) {
+    if (piece.phase == phase) found.push_back(&piece);
+  }
+  return found;
+}
+
+bool Model::sampled() const {
+  return std::any_of(pieces.begin(), pieces.end(), [](const Piece& piece) { return piece.graph.sampled; });
+}
+
+Place Model::place(const Piece& piece, Index step) const {
+  const Index row = step == kNoIndex ? kNoIndex : piece.graph.program.steps[step].row;
+  return row == kNoIndex ? Place{} : place_of(catalog, piece.graph.calls[row]);
+}
+
+// The private tables, because a stranger's trace may have redefined the views.
+IdRange selected_ids(const TraceReader& trace, const Selection& selection) {
+  if (selection.whole()) return {1, last_event_id(trace)};
+  const auto as_id = [](int64_t value) {
+    return static_cast<uint32_t>(std::clamp<int64_t>(value, 0, UINT32_MAX));
+  };
+  // In SQL, since decoding every selected row would cost as much as measuring them did.
+  IdRange ids = {UINT32_MAX, 0};
+  const Interval hull = selection.hull();
+  for (const char* table : {"_transfers", "_runs"}) {
+    Statement extremes(trace.database(),
+                       fmt::format("select min(min(id, coalesce(call, id))), max(id) from {} where at_ns < "
+                                   "{} and at_ns + end_dt > {} and {} in (0, device)",
+                                   table, hull.end_ns, hull.start_ns, number(selection.device)));
+    if (!extremes.step() || extremes.is_null(0)) continue;
+    ids = {std::min(ids.first, as_id(extremes.integer(0))), std::max(ids.last, as_id(extremes.integer(1)))};
+  }
+  return ids;
+}
+
+const Piece& weightiest(const std::vector<const Piece*>& pieces) {
+  return **std::max_element(pieces.begin(), pieces.end(), [](const Piece* a, const Piece* b) {
+    return a->stands_for_ns() < b->stands_for_ns();
+  });
+}
+
+}  // namespace xferprof

@@ -1,0 +1,161 @@
+// Finds threads that wait for their input between iterations, and gives each a source that delivers it.
+//
+// A clock, or a thread that makes no calls, leaves no row. But work of a thread's own takes as long whatever
+// came before it, while a wait for a source makes up for it: the iterations then begin more regularly than
+// the gaps between them are long.
+#include <cmath>
+#include <set>
+#include <tuple>
+
+#include "core/analysis/model/passes.h"
+#include "core/analysis/statistics.h"
+
+namespace xferprof {
+namespace {
+
+constexpr size_t kFewestGaps = 8;
+// In standard errors.
+constexpr double kSignificant = 3;
+// A shorter gap is the loop's own overhead.
+constexpr double kLeastGapShare = 0.03;
+
+// The steps, one in each iteration, before which the thread spends most of its own time.
+std::vector<Index> steps_after_gaps(const Graph& graph, const std::vector<Index>& thread) {
+  struct Alike {
+    Ns think_ns = 0;
+    std::vector<Index> steps;
+  };
+  std::map<std::tuple<SiteId, FunctionId, TaskKind>, Alike> groups;
+  for (const Index at : thread) {
+    const Step& step = graph.program.steps[at];
+    if (step.pass == kNoIndex || step.row == kNoIndex) continue;
+    const Call& call = graph.calls[step.row];
+    Alike& alike = groups[{call.site, call.function,
+                           step.issues.empty() ? TaskKind::cache : graph.program.tasks[step.issues[0]].kind}];
+    if (!alike.steps.empty() && graph.program.steps[alike.steps.back()].pass == step.pass) continue;
+    if (!alike.steps.empty()) add_capped(alike.think_ns, step.think_ns);
+    alike.steps.push_back(at);
+  }
+  const auto most = std::max_element(groups.begin(), groups.end(), [](const auto& a, const auto& b) {
+    return a.second.think_ns < b.second.think_ns;
+  });
+  return most == groups.end() ? std::vector<Index>() : most->second.steps;
+}
+
+// By how many standard errors the periods are more regular than the gaps.
+double regularity(const std::vector<double>& periods_ns, const std::vector<double>& gaps_ns) {
+  const double period_ns = median(periods_ns);
+  const double gap_ns = median(gaps_ns);
+  std::vector<double> gains;
+  std::vector<double> sizes;
+  for (size_t at = 0; at < gaps_ns.size(); ++at) {
+    gains.push_back(std::abs(gaps_ns[at] - gap_ns) - std::abs(periods_ns[at] - period_ns));
+    sizes.push_back(std::abs(gains.back()));
+  }
+  // One stall must not outvote the rest.
+  const double most = quantile(sizes, 0.75);
+  double sum = 0;
+  double squares = 0;
+  for (const double gain : gains) {
+    sum += std::clamp(gain, -most, most);
+    squares += std::min(gain * gain, most * most);
+  }
+  return squares > 0 ? sum / std::sqrt(squares) : 0;
+}
+
+// Where the times do not tell: a thread other than the main one, whose first input took a whole period to
+// come, or which finishes each iteration before the next and yet takes turns among buffers.
+bool looks_fed(const Catalog& catalog, const Graph& graph, const std::vector<Index>& thread, double period_ns,
+               double gap_ns) {
+  const Step& first = graph.program.steps[thread.front()];
+  if (first.row == kNoIndex) return false;
+  const Call& call = graph.calls[first.row];
+  if (call.process == ProcessId::none || !known(catalog.processes[call.process].pid) ||
+      catalog.processes[call.process].pid == number(call.thread))
+    return false;
+  const auto lead_ns = static_cast<double>(first.handover_ns);
+  if (first.pass != kNoIndex && lead_ns > 1.5 * gap_ns && std::abs(lead_ns - period_ns) < period_ns / 4)
+    return true;
+  std::map<std::pair<BufferId, int64_t>, std::set<Index>> users;
+  std::set<Index> passes;
+  bool serial = true;
+  bool collects = false;
+  Index last_pass = 0;
+  for (const Index at : thread) {
+    const Step& step = graph.program.steps[at];
+    if (step.pass == kNoIndex) continue;
+    serial = serial && step.pass >= last_pass;
+    collects = collects || waits(step.role);
+    passes.insert(last_pass = step.pass);
+    for (const Index task : step.issues) {
+      if (graph.program.tasks[task].kind == TaskKind::upload && !graph.uses[task].empty())
+        users[{graph.uses[task][0].root, graph.uses[task][0].begin}].insert(step.pass);
+    }
+  }
+  const auto takes_turns = [&](const auto& entry) {
+    return entry.second.size() > 1 && 3 * entry.second.size() < 2 * passes.size();
+  };
+  return serial && collects && !users.empty() && std::all_of(users.begin(), users.end(), takes_turns);
+}
+
+void add_source(const std::vector<Index>& fed, Graph& graph) {
+  Program& program = graph.program;
+  std::vector<Index> source;
+  // It begins with the thread's first iteration, wherever a change puts that.
+  Index before = fed.front();
+  for (auto at = fed.begin() + 1; at != fed.end(); ++at) {
+    const Ns due_ns = graph.recorded.steps[*at].start_ns;
+    Step delivery;
+    delivery.thread = static_cast<Index>(program.threads.size());
+    if (source.empty()) {
+      delivery.handed_by = before;
+      delivery.handover_ns = due_ns - graph.recorded.steps[before].end_ns;
+    } else {
+      delivery.think_ns = due_ns - graph.recorded.steps[before].end_ns;
+    }
+    source.push_back(before = static_cast<Index>(program.steps.size()));
+    program.steps.push_back(delivery);
+    graph.recorded.steps.push_back({due_ns, due_ns});
+    Step& step = program.steps[*at];
+    step.think_ns = step.handover_ns = 0;
+    step.handed_by = before;
+  }
+  program.threads.push_back(std::move(source));
+}
+
+}  // namespace
+
+std::optional<Pace> find_pace(const Catalog& catalog, const IntervalSet& holes, Graph& graph) {
+  const auto asks_for_work = [&](const std::vector<Index>& thread) {
+    return std::any_of(thread.begin(), thread.end(), [&](Index at) {
+      const std::vector<Index>& tasks = graph.program.steps[at].issues;
+      return !tasks.empty() && !graph.goes(graph.program.tasks[tasks[0]], Direction::d2h);
+    });
+  };
+  // Threads that compete for the device keep each other's time.
+  const auto& threads = graph.program.threads;
+  if (std::count_if(threads.begin(), threads.end(), asks_for_work) != 1 ||
+      holes.length_within_ns(graph.recorded.span) > 0)
+    return std::nullopt;
+  const std::vector<Index>& thread = *std::find_if(threads.begin(), threads.end(), asks_for_work);
+  const std::vector<Index> fed = steps_after_gaps(graph, thread);
+  if (fed.size() <= kFewestGaps) return std::nullopt;
+  std::vector<double> periods_ns;
+  std::vector<double> gaps_ns;
+  for (size_t at = 1; at < fed.size(); ++at) {
+    periods_ns.push_back(static_cast<double>(graph.recorded.steps[fed[at]].start_ns -
+                                             graph.recorded.steps[fed[at - 1]].start_ns));
+    gaps_ns.push_back(static_cast<double>(graph.program.steps[fed[at]].think_ns));
+  }
+  const double period_ns = median(periods_ns);
+  const double gap_ns = median(gaps_ns);
+  const double evidence = regularity(periods_ns, gaps_ns);
+  if (gap_ns < kLeastGapShare * period_ns || evidence < -kSignificant ||
+      (evidence < kSignificant && !looks_fed(catalog, graph, thread, period_ns, gap_ns)))
+    return std::nullopt;
+  const Pace pace = {capped(period_ns), capped(gap_ns), graph.calls[graph.program.steps[fed[1]].row].id};
+  add_source(fed, graph);
+  return pace;
+}
+
+}  // namespace xferprof

@@ -1,0 +1,85 @@
+// What things cost on the card and its link: each cost once, as a range, with where it comes from.
+#pragma once
+
+#include "core/analysis/model/graph.h"
+
+namespace xferprof {
+
+enum class End : uint8_t { low, likely, high };
+enum class Source : uint8_t { fitted, assumed };
+std::string_view name_of(Source source);
+
+struct Cost {
+  double low = 0;
+  double likely = 0;
+  double high = 0;
+  Source source = Source::assumed;
+
+  double at(End end) const { return end == End::low ? low : end == End::high ? high : likely; }
+};
+
+// What is assumed where a trace does not show it.
+namespace usual {
+
+// An Alveo U200 takes about 13 us for a small buffer; a virtual machine, several times that.
+inline constexpr Cost kLatencyNs = {5'000, 20'000, 100'000};
+// About what PCIe 3.0 x16 gives, and the least and the most that cards have.
+inline constexpr Cost kBytesPerNs = {0.1, 10, 60};
+// As the host sees it: 45 to 63 us on an NPU, and 113 us on a U55C. A U250 with ten launches queued needs 12
+// us for each.
+inline constexpr Cost kDispatchNs = {15'000, 20'000, 120'000};
+// What is left of it in a run that the device timed itself.
+inline constexpr Cost kTimedDispatchNs = {0, 2'000, 5'000};
+inline constexpr Cost kWakeNs = {5'000, 20'000, 60'000};
+// A U250 launches four times as often from a deep queue, so dispatch can hide behind the run before it.
+inline constexpr Cost kQueuedDispatchShare = {0, 1, 1};
+// A U200 moves 14.9 GB/s both ways at once, where its two directions alone add up to 19.6.
+inline constexpr Cost kLinkSlowdown = {0, 0, 0.6};
+inline constexpr Cost kCuSlowdown = {0, 0, 0.15};
+
+// On a card, for calls that emulation makes a round trip to the simulator.
+inline constexpr Ns kCallNs = 5'000;
+inline constexpr Ns kSetupCallNs = 50'000;
+inline constexpr Ns kRegisterAccessNs = 1'000;
+// For a wait that the recording only shows blocked.
+inline constexpr Ns kWaitCallNs = 2'000;
+// Of a copy in host memory.
+inline constexpr double kHostCopyBytesPerNs = 10;
+
+}  // namespace usual
+
+// One point within the platform's ranges.
+struct Guess {
+  End fixed = End::likely;    // latency, dispatch, and the part of a run that was seen late
+  End sharing = End::likely;  // how much things that happen at once hold each other up
+};
+
+struct Platform {
+  // One direction of one device's link.
+  struct Link {
+    Cost latency_ns = usual::kLatencyNs;
+    Cost bytes_per_ns = usual::kBytesPerNs;
+  };
+  std::map<std::pair<DeviceId, Direction>, Link> links;
+  Cost dispatch_ns = usual::kDispatchNs;
+  Cost wake_ns = usual::kWakeNs;
+  // The part of its dispatch that a run still pays when it is queued behind another.
+  Cost queued_dispatch_share = usual::kQueuedDispatchShare;
+  // By how much a transfer takes longer beside one the other way, and a run beside each other run.
+  Cost link_slowdown = usual::kLinkSlowdown;
+  Cost cu_slowdown = usual::kCuSlowdown;
+
+  const Link& link_of(const Transfer& transfer) const;
+};
+
+// Whether the run's time is the host's view of it, and not the kernel's own.
+inline bool holds_dispatch(const Run& run) {
+  return run.start_timing != Timing::device || run.end_timing != Timing::device;
+}
+
+Platform fit_platform(const std::vector<const Graph*>& graphs);
+
+// The graph's program with the costs of one guess. Whichever it is, it replays about as it ran.
+Program program_on(const Platform& platform, Guess guess, const Graph& graph);
+
+}  // namespace xferprof
