@@ -100,9 +100,9 @@ Phrases verdicts_phrases() {
       {"note.measured", "This rests on measured shares: the trace cannot be replayed."},
 
       {"hint.hash",
-       "Uploads[ at {place}] take {total_ns}. `xferprof run --hash` shows whether any of them is needless."},
+       "Uploads[ at {place}] take {total_ns}. `run --hash` would show if any is needless."},
       {"hint.hash@python",
-       "Uploads[ at {place}] take {total_ns}. Recording with hash=True shows whether any is needless."},
+       "Uploads[ at {place}] take {total_ns}. hash=True would show if any is needless."},
 
       {"phase.setup", "set-up"},
       {"phase.host", "host work"},
