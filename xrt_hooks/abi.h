@@ -45,11 +45,16 @@ struct Returned {
 
 inline Object borrow(void* handle) { return {Object(), handle}; }
 
+// Ask only once XRT is loaded.
+inline bool is_since_2_14() {
+  static Import<void()> register_xclbin("_ZN3xrt6device15register_xclbinERKNS_6xclbinE");
+  return register_xclbin.get() != nullptr;
+}
+
 // In 2.13 alone, xrt::ip and its like have a virtual destructor, and so their pointer comes second.
 inline const Object& object_in_pimpl(const void* pimpl) {
-  static Import<void()> since_2_14("_ZN3xrt6device15register_xclbinERKNS_6xclbinE");
   return *reinterpret_cast<const Object*>(static_cast<const char*>(pimpl) +
-                                          (since_2_14.get() != nullptr ? 0 : sizeof(void*)));
+                                          (is_since_2_14() ? 0 : sizeof(void*)));
 }
 
 // For memory that XRT took from the host's operator new.
@@ -59,6 +64,7 @@ inline void host_delete(void* memory) {
 }
 
 // Of xclBOSyncDirection: to the device, from it, and the same two through an AI engine's port.
+inline constexpr int kToDevice = 0, kFromDevice = 1;
 inline Direction direction_of(int sync_direction) {
   return sync_direction % 2 == 0 ? Direction::h2d : Direction::d2h;
 }

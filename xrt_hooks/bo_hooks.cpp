@@ -87,16 +87,26 @@ void copy_bo(const Object* to, const Object* from, size_t bytes, size_t from_off
 XFERPROF_HOOK(copy_bo, "_ZN3xrt2bo4copyERKS0_" XRT_SIZE XRT_SIZE XRT_SIZE);
 
 template <Role kRole>
-void copy_in_host_memory(const Object* bo, void* data, size_t bytes, size_t offset_bytes) {
-  static Function function(kRole == Role::host_write ? "xrt::bo::write" : "xrt::bo::read", Api::xrt, kRole);
+void access_bo(const Object* bo, void* data, size_t bytes, size_t offset_bytes) {
+  constexpr const char* kName = kRole == Role::host_write ? "xrt::bo::write" : "xrt::bo::read";
+  static Function function(kName, Api::xrt, kRole);
+  static Function by_dma(kName, Api::xrt, Role::transfer);
   const Scope scope(Api::xrt);
+  BufferInfo* buffer = buffer_if_recording(scope, bo);
+  if (is_accessed_by_dma(buffer)) {
+    SyncCall call(scope, by_dma, buffer, kRole == Role::host_write ? kToDevice : kFromDevice, bytes,
+                  offset_bytes);
+    real<access_bo<kRole>>()(bo, data, bytes, offset_bytes);
+    call.returned();
+    return;
+  }
   Call call(scope, function);
-  record_subject(scope, call, buffer_if_recording(scope, bo), static_cast<int64_t>(bytes));
-  real<copy_in_host_memory<kRole>>()(bo, data, bytes, offset_bytes);
+  record_subject(scope, call, buffer, static_cast<int64_t>(bytes));
+  real<access_bo<kRole>>()(bo, data, bytes, offset_bytes);
   call.returned();
 }
-XFERPROF_HOOK(copy_in_host_memory<Role::host_write>, "_ZN3xrt2bo5writeEPKv" XRT_SIZE XRT_SIZE);
-XFERPROF_HOOK(copy_in_host_memory<Role::host_read>, "_ZN3xrt2bo4readEPv" XRT_SIZE XRT_SIZE);
+XFERPROF_HOOK(access_bo<Role::host_write>, "_ZN3xrt2bo5writeEPKv" XRT_SIZE XRT_SIZE);
+XFERPROF_HOOK(access_bo<Role::host_read>, "_ZN3xrt2bo4readEPv" XRT_SIZE XRT_SIZE);
 
 template <bool kConst>
 void* map_bo(const Object* bo) {

@@ -61,16 +61,24 @@ int c_copy(void* to, void* from, size_t bytes, size_t to_offset_bytes, size_t fr
 XFERPROF_HOOK(c_copy, "xrtBOCopy");
 
 template <Role kRole>
-int c_copy_in_host_memory(void* handle, void* data, size_t bytes, size_t offset_bytes) {
-  static Function function(kRole == Role::host_write ? "xrtBOWrite" : "xrtBORead", Api::xrt, kRole);
+int c_access(void* handle, void* data, size_t bytes, size_t offset_bytes) {
+  constexpr const char* kName = kRole == Role::host_write ? "xrtBOWrite" : "xrtBORead";
+  static Function function(kName, Api::xrt, kRole);
+  static Function by_dma(kName, Api::xrt, Role::transfer);
   const Scope scope(Api::xrt);
+  const BufferPointer buffer = buffer_of_c_handle(handle);
+  if (is_accessed_by_dma(buffer.get())) {
+    SyncCall call(scope, by_dma, buffer.get(), kRole == Role::host_write ? kToDevice : kFromDevice, bytes,
+                  offset_bytes);
+    return call.returned(real<c_access<kRole>>()(handle, data, bytes, offset_bytes));
+  }
   Call call(scope, function);
-  record_subject(scope, call, buffer_of_c_handle(handle).get(), static_cast<int64_t>(bytes));
-  const int result = real<c_copy_in_host_memory<kRole>>()(handle, data, bytes, offset_bytes);
+  record_subject(scope, call, buffer.get(), static_cast<int64_t>(bytes));
+  const int result = real<c_access<kRole>>()(handle, data, bytes, offset_bytes);
   return call.returned(result, result != 0);
 }
-XFERPROF_HOOK(c_copy_in_host_memory<Role::host_write>, "xrtBOWrite");
-XFERPROF_HOOK(c_copy_in_host_memory<Role::host_read>, "xrtBORead");
+XFERPROF_HOOK(c_access<Role::host_write>, "xrtBOWrite");
+XFERPROF_HOOK(c_access<Role::host_read>, "xrtBORead");
 
 void* c_map(void* handle) {
   static Function function("xrtBOMap", Api::xrt, Role::map);

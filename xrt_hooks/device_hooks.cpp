@@ -154,6 +154,18 @@ CONTEXT_CONSTRUCTOR("RKNS_4uuidE" MAP_OF_STRING "SD_St4lessISD_ESaISt4pairIKSD_S
 CONTEXT_CONSTRUCTOR("RKNS_3elfE");
 CONTEXT_CONSTRUCTOR("RKNS_3elfE" MAP_OF_STRING "jSt4lessISD_ESaISt4pairIKSD_jEEENS0_11access_modeE");
 CONTEXT_CONSTRUCTOR("RKNS_3elfE" MAP_OF_STRING "SD_St4lessISD_ESaISt4pairIKSD_SD_EEENS0_11access_modeE");
+// These are given their ELF files afterwards.
+CONTEXT_CONSTRUCTOR(MAP_OF_STRING "jSt4lessISA_ESaISt4pairIKSA_jEEENS0_11access_modeE");
+CONTEXT_CONSTRUCTOR(MAP_OF_STRING "SA_St4lessISA_ESaISt4pairIKSA_SA_EEENS0_11access_modeE");
+
+void add_config(Object* context, const void* elf) {
+  static Function function("xrt::hw_context::add_config", Api::xrt, Role::load);
+  const Scope scope(Api::xrt);
+  Call call(scope, function);
+  real<add_config>()(context, elf);
+  call.returned();
+}
+XFERPROF_HOOK(add_config, "_ZN3xrt10hw_context10add_configERKNS_3elfE");
 
 }  // namespace
 }  // namespace xferprof::xrt_hooks

@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "core/capture/handle_map.h"
+#include "xrt_hooks/npu.h"
 #include "xrt_hooks/unknown_calls.h"
 
 namespace xferprof::xrt_hooks {
@@ -42,7 +43,9 @@ DeviceInfo* device_of(const Object& device) {
   static Import<void*(const Object*)> xcl_handle("_ZNK3xrt6devicecvPvEv");
   void* handle = nullptr;
   if (device != nullptr && xcl_handle.get() != nullptr) guarded([&] { handle = xcl_handle.get()(&device); });
-  return device_of_xcl_handle(handle);
+  DeviceInfo* info = device_of_xcl_handle(handle);
+  if (info != nullptr) guarded([&] { recognise_npu(*info, device); });
+  return info;
 }
 
 DeviceInfo* device_of_context(const Object& context) {
@@ -70,6 +73,17 @@ std::shared_ptr<const XclbinInfo> xclbin_of(const void* xclbin_object) {
   if (object_in_pimpl(xclbin_object) != nullptr && get_axlf.get() != nullptr)
     guarded([&] { image = get_axlf.get()(xclbin_object); });
   return xclbin_in_memory(image, {});
+}
+
+std::shared_ptr<const XclbinInfo> xclbin_of_kernel(const Object& kernel) {
+  static Import<Object(const Object*)> get_xclbin("_ZNK3xrt6kernel10get_xclbinEv");
+  std::shared_ptr<const XclbinInfo> info;
+  if (is_since_2_14() && get_xclbin.get() != nullptr)
+    guarded([&] {
+      const Object xclbin = get_xclbin.get()(&kernel);
+      info = xclbin_of(&xclbin);
+    });
+  return info;
 }
 
 Opening::Opening() {

@@ -16,6 +16,7 @@ DeviceInfo* device_of_context(const Object& context);
 DeviceInfo* c_device_opened(void* handle);
 DeviceInfo* device_of_c_handle(void* handle);  // it may be a bad one, which only XRT should trip over
 std::shared_ptr<const XclbinInfo> xclbin_of(const void* xclbin_object);
+std::shared_ptr<const XclbinInfo> xclbin_of_kernel(const Object& kernel);
 
 // Made before a device is opened, it learns the card's PCI address from the file that XRT opens.
 class Opening {

@@ -1,6 +1,7 @@
 // xrt::kernel, xrt::run and xrt::mailbox.
 #include <functional>
 
+#include "core/capture/locks.h"
 #include "xrt_hooks/attached.h"
 #include "xrt_hooks/opening.h"
 #include "xrt_hooks/xrt_buffers.h"
@@ -13,19 +14,33 @@ Function open_kernel("xrt::kernel", Api::xrt, Role::setup);
 
 enum class KernelOn { device, xcl_handle, context };
 
+bool is_on_device(const XclbinInfo* xclbin, const DeviceInfo* device) {
+  const Locked locked(objects_lock);
+  return xclbin != nullptr && device != nullptr && device->xclbin != nullptr &&
+         device->xclbin->uuid == xclbin->uuid;
+}
+
 // The name is the argument at kNameAt, counted after the owner.
 template <int kTag, KernelOn kOn, int kNameAt>
 void* construct_kernel(Object* self, void* owner, void* a, void* b, Word c) {
   const Scope scope(Api::xrt);
-  watcher::release_orphans();
-  Call call(scope, open_kernel);
-  real<construct_kernel<kTag, kOn, kNameAt>>()(self, owner, a, b, c);
-  call.returned();
   const auto* object = static_cast<const Object*>(owner);
   DeviceInfo* device = kOn == KernelOn::device    ? device_of(*object)
                        : kOn == KernelOn::context ? device_of_context(*object)
                                                   : device_for(key_of(owner), Api::xrt);
-  kernel_made(*self, device, *static_cast<const std::string*>(kNameAt == 0 ? a : b));
+  // Given no context it makes its own, and that loads an xclbin that had only been registered.
+  const bool may_load = kOn != KernelOn::context && is_since_2_14();
+  Loading loading(may_load ? device : nullptr);
+  Call call(scope, open_kernel);
+  real<construct_kernel<kTag, kOn, kNameAt>>()(self, owner, a, b, c);
+  call.returned();
+  const auto xclbin = xclbin_of_kernel(*self);
+  loading.loaded(scope, call, is_on_device(xclbin.get(), device) ? nullptr : xclbin);
+  if (const KernelPointer kernel =
+          kernel_made(*self, device, *static_cast<const std::string*>(kNameAt == 0 ? a : b)))
+    guarded([&] {
+      kernel->context = NpuContext::of(device, kOn == KernelOn::context ? object : nullptr, xclbin);
+    });
   if (scope) watcher::expect_runs();
   return self;
 }

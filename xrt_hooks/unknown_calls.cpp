@@ -38,11 +38,7 @@ Result pass_on(XFERPROF_ANY_PARAMETERS) {
 // The streams of QDMA, which XRT has dropped.
 UNRECORDED(Word, "xclReadQueue");
 UNRECORDED(Word, "xclWriteQueue");
-// AI engines, through the xcl interface or from one buffer to another.
-UNRECORDED(Word, "xclGraphRun");
-UNRECORDED(Word, "xclGraphResume");
-UNRECORDED(Word, "xclSyncBOAIE");
-UNRECORDED(Word, "xclSyncBOAIENB");
+// The rarer calls for AI engines.
 UNRECORDED(Word, "xrtGraphResume");
 UNRECORDED(Word, "_ZN3xrt5graph6resumeEv");
 UNRECORDED(Word, "_ZNK3xrt3aie6buffer4syncENS_2boES2_18xclBOSyncDirection" XRT_SIZE XRT_SIZE);

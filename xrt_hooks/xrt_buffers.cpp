@@ -1,5 +1,7 @@
 #include "xrt_hooks/xrt_buffers.h"
 
+#include <typeinfo>
+
 #include "core/capture/handle_map.h"
 #include "xrt_hooks/attached.h"
 
@@ -25,6 +27,16 @@ struct BoState {
 
 HandleMap<BufferInfo> c_buffers;
 
+// On a card without DMA, a buffer has a half in host memory, but the flags of its half on the device. Only
+// its class tells it from one that is on the device alone.
+void correct_for_card_without_dma(BufferInfo& buffer, const Object& bo) {
+  static Import<void()> since_2_16("_ZN3xrt3ext2boC1ERKNS_6deviceE" XRT_SIZE "NS1_11access_modeE");
+  const std::string_view name = (*static_cast<const std::type_info* const* const*>(bo.get()))[-1]->name();
+  const bool is_whole = name == "N3xrt12buffer_nodmaE";
+  if (is_whole || name == "N3xrt10buffer_subE") buffer.record.memory = Memory::device;
+  buffer.uploads_whole = is_whole && since_2_16.get() != nullptr;
+}
+
 void ask_xrt_about(BufferInfo& buffer, const Object& bo, Source source) {
   static Import<size_t(const Object*)> size("_ZNK3xrt2bo4sizeEv");
   static Import<uint64_t(const Object*)> address("_ZNK3xrt2bo7addressEv");
@@ -39,6 +51,7 @@ void ask_xrt_about(BufferInfo& buffer, const Object& bo, Source source) {
     if (device.get() != nullptr) buffer.device = device_for(key_of(device.get()(bo)), Api::xrt);
     if (size.get() != nullptr) record.bytes = size.get()(&bo);
     if (flags.get() != nullptr) apply_flags(record, flags.get()(&bo), source);
+    if (record.memory == Memory::device_only) correct_for_card_without_dma(buffer, bo);
     record.head.id = group.get() != nullptr ? group.get()(&bo) & kBankBits : Buffer::kNoBank;
     if (address.get() != nullptr) record.address = address.get()(&bo);
   });

@@ -31,15 +31,21 @@ inline Key key_or_none(const BufferInfo* buffer) { return buffer != nullptr ? bu
 // Where the host sees its bytes; null if nowhere.
 const char* host_memory_of(BufferInfo& buffer);
 
+// From 2.14, reading or writing a buffer that has no host memory is a transfer.
+inline bool is_accessed_by_dma(const BufferInfo* buffer) {
+  return buffer != nullptr && buffer->record.memory == Memory::device_only && is_since_2_14();
+}
+
 // A call that is one blocking transfer. Runs in flight are looked at on both sides of it.
 class SyncCall {
  public:
   SyncCall(const Scope& scope, Function& function, BufferInfo* buffer, int direction, size_t bytes,
            size_t offset_bytes)
       : scope_(prepare(scope, buffer)),
-        call_(scope, function, direction_of(direction), key_or_none(buffer), bytes, offset_bytes),
+        bytes_(buffer != nullptr && buffer->uploads_whole && direction == kToDevice ? buffer->record.bytes
+                                                                                    : bytes),
+        call_(scope, function, direction_of(direction), key_or_none(buffer), bytes_, offset_bytes),
         buffer_(buffer),
-        bytes_(bytes),
         offset_bytes_(offset_bytes) {
     if (scope) watcher::sample(call_.time_ns());
   }
@@ -72,9 +78,9 @@ class SyncCall {
   void hash();
 
   const Scope& scope_;
+  size_t bytes_;
   Call call_;
   BufferInfo* buffer_;
-  size_t bytes_;
   size_t offset_bytes_;
 };
 

@@ -3,6 +3,7 @@
 #include "core/capture/locks.h"
 #include "xrt_hooks/attached.h"
 #include "xrt_hooks/opening.h"
+#include "xrt_hooks/packet_registers.h"
 
 namespace xferprof::xrt_hooks {
 namespace {
@@ -15,6 +16,7 @@ uint32_t* packet_of(const Object& run) {
 // XRT writes a narrowed set of CUs into the packet only as it starts.
 CuMask allowed_cus(const RunInfo& info, const Object& run) {
   static Import<const void*(const Object&)> get_mask("_ZN8xrt_core10kernel_int10get_cumaskERKN3xrt3runE");
+  if (info.kernel != nullptr && info.kernel->context != nullptr) return info.kernel->context->mask();
   if (get_mask.get() == nullptr) return mask_in(info.packet);
   CuMask mask;
   std::memcpy(mask.data(), get_mask.get()(run), sizeof mask);
@@ -43,8 +45,11 @@ void describe_kernel(Writer& writer, RunInfo& info, int64_t time_ns) {
   if (kernel.xclbin != nullptr && device->xclbin == nullptr)
     xclbin_loaded(nullptr, device, kernel.xclbin, time_ns);
   describe(writer, device, time_ns);
-  if (kernel.cus_known)
+  if (kernel.context != nullptr) {
+    kernel.context->describe(writer, *device, time_ns);
+  } else if (kernel.cus_known) {
     writer.write(KernelCus{at(time_ns, kernel.core.name), device->key(), {kernel.cus[0], kernel.cus[1]}});
+  }
   kernel.described = generation();
 }
 
@@ -71,13 +76,11 @@ KernelPointer kernel_made(const Object& kernel, DeviceInfo* device, std::string_
 
 KernelPointer kernel_of(const Object& kernel) {
   static Import<HostString(const Object*)> get_name("_ZNK3xrt6kernel8get_nameB5cxx11Ev");
-  static Import<Object(const Object*)> get_xclbin("_ZNK3xrt6kernel10get_xclbinEv");
   const auto* state = Attached<Shared<KernelInfo>>::find_or_make(kernel, [&](Shared<KernelInfo>& made) {
     made.info = std::make_shared<KernelInfo>();
-    if (get_name.get() == nullptr || get_xclbin.get() == nullptr) return;
+    if (get_name.get() == nullptr) return;
     made.info->core.name = intern(get_name.get()(&kernel).data);
-    const Object xclbin = get_xclbin.get()(&kernel);
-    made.info->xclbin = xclbin_of(&xclbin);
+    made.info->xclbin = xclbin_of_kernel(kernel);
   });
   return state != nullptr ? state->info : nullptr;
 }
@@ -104,10 +107,8 @@ CuMask mask_in(const uint32_t* packet) {
 }
 
 void write_packet_run(Writer& writer, const Arguments& arguments, Run run, const uint32_t* packet) {
-  const uint32_t masks = 1 + ert::extra_masks(packet[0]);
-  const uint32_t words = std::min<uint32_t>(ert::payload_words(packet[0]), ert::kPacketBytes / 4 - 1);
-  const bool holds_registers = ert::opcode(packet[0]) == ert::kStartCu && words > masks;
-  arguments.write_run(writer, run, packet + 1 + masks, holds_registers ? words - masks : 0);
+  const PacketRegisters registers(packet);
+  arguments.write_run(writer, run, registers.data(), registers.size());
 }
 
 const uint64_t* request_driver_stamps(uint32_t* packet) {
@@ -153,6 +154,7 @@ void Starting::record() {
   sample_simulator_clock(device);
 
   if (info.has_mailbox) flags_ |= Run::kContinuous;
+  if (info.kernel != nullptr && info.kernel->context != nullptr) flags_ |= Run::kInContext;
   // Later versions keep the header of the first start, so the stamps are asked for then or never. A mailbox's
   // packet shrinks as it starts, and they would land on its arguments.
   const bool may_stamp =

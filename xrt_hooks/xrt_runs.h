@@ -5,13 +5,14 @@
 #include "core/capture/run_record.h"
 #include "core/capture/simulator_clock.h"
 #include "core/capture/watcher.h"
-#include "xrt_hooks/abi.h"
+#include "xrt_hooks/npu.h"
 
 namespace xferprof::xrt_hooks {
 
 struct KernelInfo {
   RegisterCore core;                         // holds the device and the name
   std::shared_ptr<const XclbinInfo> xclbin;  // of a kernel whose device is not known
+  std::shared_ptr<NpuContext> context;       // null unless it is on an NPU
   std::atomic<bool> cus_known{false};
   CuMask cus{};
   std::atomic<uint32_t> described{0};

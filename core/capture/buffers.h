@@ -12,6 +12,7 @@ struct BufferInfo {
   std::atomic<const void*> host_memory{nullptr};
   std::atomic<uint32_t> described{0};  // in this generation
   std::atomic<bool> freed{false};
+  bool uploads_whole = false;  // however little is asked for
 
   Key key() const { return record.key; }
 };

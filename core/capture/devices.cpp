@@ -64,9 +64,7 @@ std::shared_ptr<const XclbinInfo> strip_xclbin(const ReadAt& read, std::string_v
 void write_xclbin(Writer& writer, Key device, const XclbinInfo& xclbin, int64_t time_ns, uint8_t flags) {
   Xclbin record{at(time_ns, 0, flags), device, {}, xclbin.path};
   std::copy(xclbin.uuid.begin(), xclbin.uuid.end(), record.uuid);
-  // Other processes would write the same bytes, so there is no need to take turns.
-  if (const File file(journal_path(xclbin_file_name(record.uuid)).c_str(), O_WRONLY | O_CREAT); file)
-    file.write_at(xclbin.metadata.data(), xclbin.metadata.size(), 0);
+  save_xclbin(xclbin);
   writer.write(record);
 }
 
@@ -81,6 +79,14 @@ Device new_device_record(Key key, Api api, uint32_t index) {
 }
 
 }  // namespace
+
+void save_xclbin(const XclbinInfo& xclbin) {
+  uint8_t uuid[16];
+  std::copy(xclbin.uuid.begin(), xclbin.uuid.end(), uuid);
+  // Other processes would write the same bytes, so there is no need to take turns.
+  if (const File file(journal_path(xclbin_file_name(uuid)).c_str(), O_WRONLY | O_CREAT); file)
+    file.write_at(xclbin.metadata.data(), xclbin.metadata.size(), 0);
+}
 
 std::shared_ptr<const XclbinInfo> xclbin_in_memory(const void* image, std::string_view path) {
   std::shared_ptr<const XclbinInfo> info;
@@ -125,7 +131,8 @@ DeviceInfo* device_opened(Key key, Api api, uint32_t index, std::string_view nam
     record.pci_address = intern(pci_address);
     const Locked locked(objects_lock);
     if (device->record.head.id != index) device->xclbin = nullptr;
-    device->record = record;
+    if (device->npu == Npu::none) device->record = record;  // an NPU's driver has said more
+    device->record.head.id = index;
     device->described = 0;
   });
   return device;

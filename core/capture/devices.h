@@ -23,6 +23,12 @@ struct XclbinInfo {
 std::shared_ptr<const XclbinInfo> xclbin_in_memory(const void* image, std::string_view path);
 std::shared_ptr<const XclbinInfo> xclbin_in_file(const std::string& path);
 
+// Writes its metadata into the journal.
+void save_xclbin(const XclbinInfo& xclbin);
+
+// Whether a device is an NPU, and how its hardware contexts share it.
+enum class Npu : uint8_t { none, partitioned, time_shared };
+
 // One for each handle, never freed. Change it under objects_lock, and then clear `described`.
 struct DeviceInfo {
   Device record{};
@@ -31,6 +37,7 @@ struct DeviceInfo {
   // Reads the simulator's clock; null unless that is safe now.
   std::atomic<size_t (*)(void*)> simulator_clock{nullptr};
   std::atomic<int> clock_readers{0};
+  std::atomic<Npu> npu{Npu::none};
 
   Key key() const { return record.key; }
 };

@@ -323,15 +323,6 @@ void sweep_from_hook(int64_t now_ns) {
   self.lanes.hosts_look_ns = now_ns;
 }
 
-Op ended_by_now(Watch& watch) {
-  Access access;
-  if (watch.state != Watch::State::idle) {
-    if (!watch.has_ended()) watch.last_busy_ns = watch.submit_ns;
-    access.self.lanes.settle(watch, now_ns(), false, access.released);
-  }
-  return acknowledge(watch);
-}
-
 void forget(Watch& watch) {
   if (!is_in_flight(watch)) return;
   Access access;

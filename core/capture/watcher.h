@@ -57,9 +57,7 @@ inline void sample(int64_t now_ns) {
   if (Lanes::listed.load(std::memory_order_relaxed) != 0) sweep_from_hook(now_ns);
 }
 
-// The runtime says that it has ended, which its word need not show. Returns as observed() does.
-Op ended_by_now(Watch& watch);
-// Its packet is about to go.
+// Its packet is about to go, or will never show its end.
 void forget(Watch& watch);
 // Lets go of runs that the host has dropped, so that their CUs are as free as they would have been.
 void release_orphans();

@@ -89,7 +89,9 @@ void Buffers::write(BufferState& buffer) {
   Buffer& row = buffer.row;
   if (buffer.device != nullptr) {
     row.device = buffer.device->id;
-    if (context_.catalog.devices[row.device].shared_memory && row.memory_kind == MemoryKind::device)
+    // Without a link, a buffer in the host's memory is like any other.
+    if (context_.catalog.devices[row.device].shared_memory &&
+        (row.memory_kind == MemoryKind::device || row.memory_kind == MemoryKind::host_only))
       row.memory_kind = MemoryKind::shared;
   }
   if (row.bank == TextId::none && buffer.parent != nullptr) row.bank = buffer.parent->row.bank;

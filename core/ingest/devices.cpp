@@ -79,20 +79,27 @@ CuState* Devices::add_cu(DeviceState& device, Design& design, const XclbinMetada
   const TextId kernel = catalog.intern(cu.kernel);
   const CuId id = catalog.compute_units.add(
       {{}, device.id, design.uuid, kernel, catalog.intern(cu.name), catalog.intern(cu.protocol)});
-  const bool described = design.metadata != nullptr && design.metadata->buffers.count(cu.kernel) != 0;
-  return &cus_.emplace_back(CuState{id, kernel, described ? &design.metadata->buffers.at(cu.kernel) : nullptr,
-                                    cu.protocol == "ap_ctrl_chain"});
+  return &cus_.emplace_back(CuState{id, kernel, cu.protocol == "ap_ctrl_chain"});
+}
+
+const XclbinMetadata::Arguments* Devices::buffers_of(const Design& design, const std::string& kernel) {
+  const bool described = design.metadata != nullptr && design.metadata->buffers.count(kernel) != 0;
+  return described ? &design.metadata->buffers.at(kernel) : nullptr;
 }
 
 void Devices::load(DeviceState& device, const uint8_t (&uuid)[16], TextId path, Interval during) {
+  Design& design = design_of(device, uuid, path);
+  if (&design == device.design && !known(during.start_ns)) return;
+  context_.catalog.xclbin_loads.push_back({device.id, design.uuid, path, during.start_ns, during.end_ns});
+  if (std::exchange(device.design, &design) == &design) return;
+  for (CuState* cu : design.cus) cu->uses = 0;  // the driver makes its CUs anew
+}
+
+Design& Devices::design_of(DeviceState& device, const uint8_t (&uuid)[16], TextId path) {
   Catalog& catalog = context_.catalog;
   const TextId uuid_id = catalog.intern(uuid_text(uuid));
   Design& design = device.designs[uuid_id];
-  if (&design == device.design && !known(during.start_ns)) return;
-  catalog.xclbin_loads.push_back({device.id, uuid_id, path, during.start_ns, during.end_ns});
-  if (std::exchange(device.design, &design) == &design) return;
-  for (CuState* cu : design.cus) cu->uses = 0;  // the driver makes its CUs anew
-  if (design.metadata != nullptr) return;
+  if (design.metadata != nullptr) return design;
   design.uuid = uuid_id;
   design.metadata =
       &metadata_of(uuid, path != TextId::none ? catalog.text(path) : "xclbin " + uuid_text(uuid));
@@ -102,6 +109,7 @@ void Devices::load(DeviceState& device, const uint8_t (&uuid)[16], TextId path, 
   Device& row = catalog.devices[device.id];
   if (row.name == TextId::none) row.name = catalog.intern(design.metadata->platform);
   row.shared_memory = row.shared_memory || design.metadata->shared_memory;
+  return design;
 }
 
 // "vadd", "vadd:vadd_1" or "vadd:{vadd_1,vadd_2}".
@@ -125,6 +133,8 @@ void Devices::learn_bits(DeviceState& device, TextId selection, const CuBits& bi
   Design& design = *device.design;
   const std::vector<CuState*> cus = cus_named(design, context_.catalog.text(selection));
   const std::vector<int> set = bits_in(bits);
+  for (size_t i = 0; !cus.empty() && i < design.cus.size(); ++i)
+    if (design.cus[i] == cus.front() && design.metadata->cus[i].is_soft) return;
   for (size_t i = 0; cus.size() == set.size() && i < set.size(); ++i) design.cu_of_bit[set[i]] = cus[i];
 }
 
@@ -162,6 +172,9 @@ const CuChoice& Devices::choose(DeviceState& device, const CuBits& bits, uint64_
   ids.reserve(choice.cus.size());
   for (const CuState* cu : choice.cus) ids.push_back(cu->id);
   choice.set = context_.catalog.intern_cu_set(ids);
+  choice.kernel = !choice.cus.empty() ? choice.cus.front()->kernel
+                                      : context_.catalog.intern(name.substr(0, name.find(':')));
+  if (!choice.cus.empty()) choice.buffers = buffers_of(design, context_.catalog.text(choice.kernel));
   return choice;
 }
 

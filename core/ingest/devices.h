@@ -14,7 +14,6 @@ using CuBits = std::array<uint64_t, 2>;
 struct CuState {
   CuId id;
   TextId kernel;
-  const std::vector<XclbinMetadata::Argument>* buffers;  // null if the xclbin does not describe the kernel
   bool can_overlap_runs;
   uint64_t uses = 0;
   std::deque<EventId> in_flight;  // in order of submission
@@ -26,6 +25,8 @@ struct CuState {
 struct CuChoice {
   std::vector<CuState*> cus;
   CuSetId set{};
+  TextId kernel{};
+  const XclbinMetadata::Arguments* buffers = nullptr;  // null if no xclbin describes the kernel
 };
 
 // An xclbin on one device.
@@ -38,11 +39,21 @@ struct Design {
   std::map<std::pair<TextId, uint64_t>, CuState*> undescribed;  // cores that only the host has named
 };
 
+// One of an NPU's.
+struct HardwareContext {
+  Design* design = nullptr;
+  CuState* cu = nullptr;
+  std::map<std::pair<const Design*, TextId>, CuChoice> choices;
+};
+
 struct DeviceState {
   DeviceId id;
   journal::Api api;
   std::map<TextId, Design> designs;
   Design* design = nullptr;  // the one loaded; never null
+  std::map<std::pair<ProcessId, uint32_t>, HardwareContext> contexts;
+  std::vector<CuState*> context_cus;  // one for all, if they take turns
+  bool contexts_take_turns = false;
 };
 
 class Devices {
@@ -60,12 +71,18 @@ class Devices {
   void learn_bits(DeviceState& device, TextId selection, const CuBits& bits);
   const CuChoice& choose(DeviceState& device, const CuBits& bits, uint64_t address, TextId selection,
                          bool by_register);
+  // On an NPU. Without a number, the run's context was not seen being made.
+  void add_context(DeviceState& device, ProcessId process, const journal::HardwareContext& record);
+  const CuChoice& choose_context(DeviceState& device, ProcessId process, std::optional<uint32_t> number,
+                                 TextId selection);
   TextId bank_name(const DeviceState& device, uint32_t index);
 
   bool is_emulated(DeviceId device) const { return context_.catalog.devices[device].is_simulated(); }
 
  private:
   DeviceState& add(Device row, journal::Api api);
+  Design& design_of(DeviceState& device, const uint8_t (&uuid)[16], TextId path);
+  static const XclbinMetadata::Arguments* buffers_of(const Design& design, const std::string& kernel);
   CuState* add_cu(DeviceState& device, Design& design, const XclbinMetadata::Cu& cu);
   const XclbinMetadata& metadata_of(const uint8_t (&uuid)[16], const std::string& label);
   std::vector<CuState*> cus_named(const Design& design, std::string_view selection) const;

@@ -40,6 +40,10 @@ void ProcessIngest::on(ThreadState&, const journal::KernelCus& record) {
                                 {record.cu_mask[0], record.cu_mask[1]});
 }
 
+void ProcessIngest::on(ThreadState&, const journal::HardwareContext& record) {
+  recording_.devices.add_context(some_device(device_of(record.device)), id_, record);
+}
+
 void ProcessIngest::on(ThreadState&, const journal::KernelArgument& record) {
   recording_.operations.declare(names_.text(record.kernel), record.head.id,
                                 (record.head.flags & journal::KernelArgument::kAtOffset) != 0,

@@ -39,9 +39,11 @@ void Operations::describe(Transfer& transfer, BufferState* buffer, int64_t offse
     transfer.src_bank = source->row.bank;
     transfer.src_device = source->device != nullptr ? source->device->id : transfer.device;
   }
-  const bool in_host_memory = context_.catalog.devices[transfer.device].shared_memory ||
-                              (buffer != nullptr && buffer->row.memory_kind == MemoryKind::host_only);
-  if (transfer.kind == TransferKind::dma && transfer.direction != Direction::d2d && in_host_memory)
+  // Host and device see the same bytes, in the memory of one or the other.
+  const MemoryKind memory = buffer != nullptr ? buffer->row.memory_kind : MemoryKind::unknown;
+  const bool has_one_copy = context_.catalog.devices[transfer.device].shared_memory ||
+                            memory == MemoryKind::host_only || memory == MemoryKind::p2p;
+  if (transfer.kind == TransferKind::dma && transfer.direction != Direction::d2d && has_one_copy)
     transfer.kind = TransferKind::cache;
 }
 
@@ -112,8 +114,9 @@ void Operations::pass_undescribed(const Run& run, const Given& given) {
   }
 }
 
-void Operations::pass_arguments(const Run& run, const journal::Run& record, const CuState* cu,
-                                const DeviceState* device, const Buffers& buffers) {
+void Operations::pass_arguments(const Run& run, const journal::Run& record,
+                                const XclbinMetadata::Arguments* described, const DeviceState* device,
+                                const Buffers& buffers) {
   if (journal::tail_of(record).size() <
       record.arguments * sizeof(journal::RunArgument) + record.registers * sizeof(uint32_t))
     return;
@@ -124,8 +127,7 @@ void Operations::pass_arguments(const Run& run, const journal::Run& record, cons
                     record.arguments,
                     reinterpret_cast<const uint32_t*>(arguments + record.arguments),
                     record.registers};
-  cu != nullptr && cu->buffers != nullptr ? pass_described(run, given, *cu->buffers)
-                                          : pass_undescribed(run, given);
+  described != nullptr ? pass_described(run, given, *described) : pass_undescribed(run, given);
 }
 
 template <class Row>

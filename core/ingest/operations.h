@@ -19,8 +19,8 @@ class Operations {
   // What a runtime has said of a kernel's argument: `at` is an index or, with `by_offset`, a register's
   // offset.
   void declare(TextId kernel, uint32_t at, bool by_offset, TextId name, bool is_const);
-  // Writes the run's arguments. `cu` is any CU that it may use, or null.
-  void pass_arguments(const Run& run, const journal::Run& record, const CuState* cu,
+  // Writes the run's arguments. `described` are its kernel's buffers as an xclbin has them, or null.
+  void pass_arguments(const Run& run, const journal::Run& record, const XclbinMetadata::Arguments* described,
                       const DeviceState* device, const Buffers& buffers);
 
   void write(const Transfer& transfer) { write_or_hold(transfer); }

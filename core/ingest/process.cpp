@@ -41,6 +41,7 @@ void ProcessIngest::handle(ThreadState& thread, const journal::Head& head) {
     XFERPROF_CASE(Device);
     XFERPROF_CASE(Xclbin);
     XFERPROF_CASE(KernelCus);
+    XFERPROF_CASE(HardwareContext);
     XFERPROF_CASE(KernelArgument);
     XFERPROF_CASE(Buffer);
     XFERPROF_CASE(BufferName);

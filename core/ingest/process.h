@@ -86,6 +86,7 @@ class ProcessIngest {
   void on(ThreadState& thread, const journal::Device& record);
   void on(ThreadState& thread, const journal::Xclbin& record);
   void on(ThreadState& thread, const journal::KernelCus& record);
+  void on(ThreadState& thread, const journal::HardwareContext& record);
   void on(ThreadState& thread, const journal::KernelArgument& record);
   void on(ThreadState& thread, const journal::Buffer& record);
   void on(ThreadState& thread, const journal::BufferName& record);
@@ -99,6 +100,7 @@ class ProcessIngest {
   void on(ThreadState& thread, const journal::Transfer& record);
   void on(ThreadState& thread, const journal::Hash& record);
   void on(ThreadState& thread, const journal::Moved& record);
+  const CuChoice& cus_for(DeviceState& device, const journal::Run& record, TextId kernel);
   void on(ThreadState& thread, const journal::Run& record);
   void open_run(const journal::Run& record, const Operation& asked);
   void on(ThreadState& thread, const journal::After& record);

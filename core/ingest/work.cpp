@@ -69,6 +69,16 @@ void ProcessIngest::on(ThreadState&, const journal::Moved& record) {
     found->second.bytes = amount_of(record.bytes);
 }
 
+const CuChoice& ProcessIngest::cus_for(DeviceState& device, const journal::Run& record, TextId kernel) {
+  Devices& devices = recording_.devices;
+  if ((record.head.flags & journal::Run::kInContext) != 0 && record.cu_mask[0] != 0)
+    return devices.choose_context(device, id_, __builtin_ctzll(record.cu_mask[0]), kernel);
+  if (device.design->metadata != nullptr && device.design->metadata->for_npu)
+    return devices.choose_context(device, id_, std::nullopt, kernel);
+  return devices.choose(device, {record.cu_mask[0], record.cu_mask[1]}, record.cu_address, kernel,
+                        (record.head.flags & journal::Run::kByRegister) != 0);
+}
+
 void ProcessIngest::on(ThreadState& thread, const journal::Run& record) {
   const Op op{record.head.id};
   if (commands_.add_run(record, names_.text(record.kernel), buffers_) || runs_.count(op) != 0) return;
@@ -86,17 +96,15 @@ void ProcessIngest::open_run(const journal::Run& record, const Operation& asked)
   DeviceState& device = some_device(device_of(record.device));
   OpenRun& run = runs_.emplace_hint(runs_.end(), op, OpenRun{})->second;
   run.by_register = (record.head.flags & journal::Run::kByRegister) != 0;
-  run.allowed = &recording_.devices.choose(device, {record.cu_mask[0], record.cu_mask[1]}, record.cu_address,
-                                           kernel, run.by_register);
+  run.allowed = &cus_for(device, record, kernel);
   Run& row = run.row = Run{asked};
   row.device = device.id;
   row.submit_ns = time_ns;
   if ((record.head.flags & journal::Run::kContinuous) != 0) row.kind = RunKind::continuous;
   if (record.iterations != 0) row.iterations = record.iterations;
   submit_run(run);
+  row.kernel = run.allowed->kernel;
   if (run.cu == nullptr) {
-    const std::string& name = context_.catalog.text(kernel);
-    row.kernel = context_.catalog.intern(std::string(name.substr(0, name.find(':'))));
     context_.catalog.diagnose(
         Severity::warning, "unknown_cu",
         "runs have no CU, and their times include queueing: their xclbin was not seen being loaded");
@@ -106,7 +114,7 @@ void ProcessIngest::open_run(const journal::Run& record, const Operation& asked)
   } else {
     unacknowledged_[op] = row.id;
   }
-  recording_.operations.pass_arguments(row, record, run.cu, &device, buffers_);
+  recording_.operations.pass_arguments(row, record, run.allowed->buffers, &device, buffers_);
 }
 
 void ProcessIngest::on(ThreadState&, const journal::After& record) {

@@ -52,6 +52,24 @@ std::string protocol_name(uint32_t properties) {
   return code < std::size(kNames) ? kNames[code] : "";
 }
 
+bool is_npu_kernel(const axlf::Ip& ip) {
+  constexpr uint32_t kKindBits = 3, kDpu = 1;
+  return ip.type == axlf::Ip::kSoftKernel && (ip.properties & kKindBits) == kDpu;
+}
+
+// By interrupt, and then by address. Those without an address are never started, and come after the others.
+std::vector<size_t> cus_in_drivers_order(const std::vector<axlf::Ip>& ips) {
+  std::vector<size_t> cus;
+  for (size_t i = 0; i < ips.size(); ++i)
+    if (ips[i].type == axlf::Ip::kKernel || ips[i].type == axlf::Ip::kSoftKernel) cus.push_back(i);
+  const auto place = [](const axlf::Ip& ip) {
+    const bool numbered = ip.type == axlf::Ip::kKernel && ip.address != journal::kNoAddress;
+    return std::tuple(!numbered, numbered ? ip.properties >> 1 & 0x7f : 0, ip.address);
+  };
+  std::stable_sort(cus.begin(), cus.end(), [&](size_t a, size_t b) { return place(ips[a]) < place(ips[b]); });
+  return cus;
+}
+
 // Returns the arguments through which kernels write to a stream.
 std::set<std::pair<std::string, int>> read_kernels(std::string_view xml, XclbinMetadata& metadata) {
   std::set<std::pair<std::string, int>> outputs;
@@ -61,7 +79,8 @@ std::set<std::pair<std::string, int>> read_kernels(std::string_view xml, XclbinM
     return outputs;
   }
   const pugi::xml_node device = document.child("project").child("platform").child("device");
-  metadata.shared_memory = std::string_view(device.attribute("fpgaDevice").value()).rfind("zynq", 0) == 0;
+  metadata.shared_memory =
+      metadata.for_npu || std::string_view(device.attribute("fpgaDevice").value()).rfind("zynq", 0) == 0;
   for (const pugi::xml_node kernel : device.child("core").children("kernel")) {
     const std::string name = kernel.attribute("name").value();
     auto& buffers = metadata.buffers[name];
@@ -109,16 +128,15 @@ XclbinMetadata read_xclbin(std::string_view image) {
   for (const axlf::Bank& bank : banks) metadata.banks.emplace_back(journal::text_of(bank.tag));
 
   const auto ips = table_in<axlf::Ip>(sections[axlf::Kind::ip_layout], axlf::kTableHeadBytes, metadata.fault);
-  std::vector<size_t> kernel_ips;
-  for (size_t i = 0; i < ips.size(); ++i)
-    if (ips[i].type == axlf::Ip::kKernel) kernel_ips.push_back(i);
-  std::stable_sort(kernel_ips.begin(), kernel_ips.end(),
-                   [&](size_t a, size_t b) { return ips[a].address < ips[b].address; });
+  // An NPU's xclbin also lists a kernel that does not exist.
+  metadata.for_npu = std::any_of(ips.begin(), ips.end(), is_npu_kernel);
+  const std::vector<size_t> kernel_ips = metadata.for_npu ? std::vector<size_t>() : cus_in_drivers_order(ips);
   for (const size_t i : kernel_ips) {
     const std::string name(journal::text_of(ips[i].name));
     const size_t colon = name.find(':');
-    metadata.cus.push_back(
-        {name.substr(0, colon), name.substr(colon + 1), protocol_name(ips[i].properties), ips[i].address});
+    const bool is_soft = ips[i].type == axlf::Ip::kSoftKernel;
+    metadata.cus.push_back({name.substr(0, colon), name.substr(colon + 1),
+                            is_soft ? "" : protocol_name(ips[i].properties), ips[i].address, is_soft});
   }
   const auto outputs = read_kernels(sections[axlf::Kind::embedded_metadata], metadata);
 

@@ -49,7 +49,8 @@ inline constexpr size_t kTableHeadBytes = 8;
 struct alignas(8) Ip {
   static constexpr uint32_t kKernel = 1, kSoftKernel = 7;
   uint32_t type;
-  uint32_t properties;  // bits 8 to 15 are the protocol
+  // Of a kernel, bits 1 to 7 are its interrupt and 8 to 15 its protocol. Of a soft one, 0 and 1 are its kind.
+  uint32_t properties;
   uint64_t address;
   char name[64];  // kernel:instance
 };

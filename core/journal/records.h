@@ -93,6 +93,7 @@ enum class Type : uint8_t {
   signalled,
   file_alias,
   after,
+  hardware_context,
 };
 
 inline constexpr uint64_t kNoAddress = ~uint64_t{0};
@@ -159,6 +160,12 @@ XFERPROF_RECORD(Xclbin, xclbin, 48, static constexpr uint8_t kEarlier = 1; Key d
 // The driver's bits for the CUs that a kernel's name (id, a Text) selects.
 XFERPROF_RECORD(KernelCus, kernel_cus, 40, Key device; uint64_t cu_mask[2];);
 
+// A hardware context of an NPU. id: its bit in the masks of runs, which a later one may take over.
+// kTakesTurns: the NPU runs one context at a time. With kHasXclbin, the metadata is the file UUID.xclbin.
+XFERPROF_RECORD(HardwareContext, hardware_context, 40, static constexpr uint8_t kTakesTurns = 1,
+                kHasXclbin = 2;
+                Key device; uint8_t uuid[16];);
+
 // id: the bank's index in the xclbin, or kNoBank. kForOpencl: XRT made it to back a cl_mem, `owner` if that
 // is known. kOnlyRead and kOnlyWritten say what kernels may do.
 XFERPROF_RECORD(Buffer, buffer, 80, static constexpr uint8_t kEarlier = 1, kUnaligned = 2, kForOpencl = 4,
@@ -191,8 +198,10 @@ struct RunArgument {
 // CUs are those of cu_mask, else the one at cu_address, else those of that name. Tail: the arguments that
 // were given as buffers, then the registers from kFirstRegister on, in which ingest finds the others.
 // `command` is the OpenCL command for which XRT started it. `iterations` is the host's count, or 0.
-// kSuspected: the core may be no kernel, so this was a run only if a Done follows.
-XFERPROF_RECORD(Run, run, 64, static constexpr uint8_t kByRegister = 1, kContinuous = 2, kSuspected = 4;
+// kSuspected: the core may be no kernel, so this was a run only if a Done follows. kInContext: cu_mask holds
+// the bit of a HardwareContext.
+XFERPROF_RECORD(Run, run, 64, static constexpr uint8_t kByRegister = 1, kContinuous = 2, kSuspected = 4,
+                kInContext = 8;
                 static constexpr unsigned kFirstRegister = 4; Key device; uint64_t cu_mask[2];
                 uint64_t cu_address; Text kernel; uint16_t arguments; uint16_t registers; Op command;
                 uint32_t iterations;);

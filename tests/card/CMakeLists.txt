@@ -28,6 +28,6 @@ file(WRITE ${prefix}/icd/xilinx.icd "libxilinxopencl.so.2\n")
 
 file(GLOB simulator CONFIGURE_DEPENDS ../simulator/*.py)
 add_custom_command(OUTPUT ${prefix}/basic.xclbin COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/xclbins.py ${prefix}
-                   DEPENDS xclbins.py ${simulator})
+                   DEPENDS xclbins.py npu_files.py ${simulator})
 add_custom_target(xclbins DEPENDS ${prefix}/basic.xclbin)
 add_dependencies(card xclbins)

@@ -128,7 +128,9 @@ int Card::execute(uint32_t handle, const std::vector<uint32_t>& after) {
                 buffers_.at(copy->src_bo_hdl).device.get() + ert_copybo_src_offset(copy), bytes);
     log_truth("d2d", index, "none", command.submit_ns, now_ns(), bytes);
   }
-  if (command.packet->opcode != ERT_START_CU) {
+  const uint32_t opcode = command.packet->opcode;
+  if (opcode != ERT_START_CU && opcode != ERT_START_FA && opcode != ERT_START_KEY_VAL &&
+      opcode != ERT_EXEC_WRITE) {
     end_command(command, ERT_CMD_STATE_COMPLETED, command.submit_ns);
     return 0;
   }

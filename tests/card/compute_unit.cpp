@@ -11,6 +11,24 @@ namespace {
 constexpr uint32_t kStart = 1, kDone = 2, kIdle = 4, kRestart = 0x80;
 constexpr uint32_t kFirstArgument = 4, kRestartCounter = 4;
 
+void load_arguments(const ert_start_kernel_cmd& packet, std::vector<uint32_t>& registers) {
+  const uint32_t* values = packet.data + packet.extra_cu_masks;
+  const uint32_t count = packet.count - 1 - packet.extra_cu_masks;
+  if (packet.opcode == ERT_START_CU) {
+    for (uint32_t i = kFirstArgument; i < count; ++i) registers[i] = values[i];
+  } else if (packet.opcode == ERT_START_FA) {
+    // As in XRT's ert_fa.h: five words, two of which count the entries; each has an offset, a size and a
+    // value.
+    const uint32_t* entry = values + 5;
+    for (uint32_t i = 0; i < values[1] + values[3]; ++i, entry += 2 + entry[1] / 4)
+      std::copy_n(entry + 2, entry[1] / 4, &registers.at(entry[0] / 4));
+  } else {
+    constexpr uint32_t kReservedWords = 6;
+    for (uint32_t i = packet.opcode == ERT_EXEC_WRITE ? kReservedWords : 0; i + 1 < count; i += 2)
+      registers.at(values[i] / 4) = values[i + 1];
+  }
+}
+
 }  // namespace
 
 ComputeUnit::ComputeUnit(Card& card, Design::Instance description)
@@ -72,12 +90,7 @@ void ComputeUnit::execute(Lock& lock, const std::optional<Command>& command) {
   static const double hanging = setting("HANG_RUN", -1);
   static const double overlap = setting("CHAIN_OVERLAP", 0);
   const Kernel& kernel = instance.kernel;
-  if (command) {
-    const ert_start_kernel_cmd& packet = *command->packet;
-    const uint32_t* values = packet.data + packet.extra_cu_masks;
-    for (uint32_t i = kFirstArgument; i + 1 + packet.extra_cu_masks < packet.count; ++i)
-      registers_[i] = values[i];
-  }
+  if (command) load_arguments(*command->packet, registers_);
   registers_[0] &= kRestart | kDone;
   running_handle_ = command ? command->handle : 0;
   aborted_ = false;

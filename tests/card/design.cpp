@@ -51,11 +51,14 @@ Design::Design(const axlf& xclbin)
       const std::string name = reinterpret_cast<const char*>(ip->m_name);
       const auto node = device.child("core").find_child_by_attribute("kernel", "name",
                                                                      name.substr(0, name.find(':')).c_str());
-      instances.push_back({name, ip->m_base_address, read_kernel(node)});
+      instances.push_back(
+          {name, ip->m_base_address, read_kernel(node),
+           ip->m_base_address == UINT64_MAX ? UINT32_MAX : ip->properties & IP_INTERRUPT_ID_MASK});
     }
   }
-  std::stable_sort(instances.begin(), instances.end(),
-                   [](const auto& a, const auto& b) { return a.address < b.address; });
+  std::stable_sort(instances.begin(), instances.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.interrupt, a.address) < std::tie(b.interrupt, b.address);
+  });
 }
 
 }  // namespace card

@@ -33,10 +33,11 @@ struct Design {
     std::string name;  // kernel:instance
     uint64_t address;
     Kernel kernel;
+    uint32_t interrupt;
   };
   std::string uuid;
   std::vector<Bank> banks;
-  std::vector<Instance> instances;  // by address
+  std::vector<Instance> instances;  // by interrupt, then by address
   bool shared_memory = false;
 };
 

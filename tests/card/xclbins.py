@@ -8,9 +8,11 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import npu_files
+
 FIRST_CU_ADDRESS = 0x1800000
 NO_ADDRESS = 2**64 - 1
-PROTOCOLS = ["ap_ctrl_hs", "ap_ctrl_chain", "ap_ctrl_none"]
+PROTOCOLS = ["ap_ctrl_hs", "ap_ctrl_chain", "ap_ctrl_none", "ap_ctrl_me", "accel_adapter", "fast_adapter"]
 DDR = ["DDR[0]", "DDR[1]"]
 
 
@@ -43,6 +45,8 @@ class Kernel:
                 f'offset="{offset:#x}" hostOffset="0x0" hostSize="{size:#x}" type="{c_type}"/>'
             )
             offset += size + 4
+        if self.protocol == "fast_adapter":  # XRT drops its last argument, which is the adapter's own
+            arguments += '<arg name="nextDescriptorAddr" addressQualifier="0" id="" port="S_AXI_CONTROL" size="0x8" offset="0x4" hostOffset="0x0" hostSize="0x8" type="int"/>'
         instances = "".join(
             f'<instance name="{self.name}_{number}">'
             + (
@@ -76,7 +80,14 @@ def pack(sections, mode=0):
     return preamble + versions + names + table + body
 
 
-def xclbin(kernels, banks=DDR, family="virtexuplus", simulator=None, first_bank_address=0x4000000000):
+def xclbin(
+    kernels,
+    banks=DDR,
+    family="virtexuplus",
+    simulator=None,
+    first_bank_address=0x4000000000,
+    interrupts=range(128),
+):
     """Kernels with streams are joined in the order given."""
     memories = [
         struct.pack(
@@ -103,7 +114,7 @@ def xclbin(kernels, banks=DDR, family="virtexuplus", simulator=None, first_bank_
                     connections.append(
                         struct.pack("<iii", index, len(ips), bank if word[-1] == "*" else len(memories) - 1)
                     )
-            properties = 1 | len(ips) << 1 | PROTOCOLS.index(kernel.protocol) << 8
+            properties = 1 | interrupts[len(ips)] << 1 | PROTOCOLS.index(kernel.protocol) << 8
             ips.append(
                 struct.pack(
                     "<IIQ64s", 1, properties, addresses[-1], f"{kernel.name}:{kernel.name}_{number}".encode()
@@ -151,6 +162,9 @@ def designs():
         "hbm": xclbin([vadd(*range(32))], banks=[f"HBM[{index}]" for index in range(32)]),
         "rewrites": xclbin([Kernel("copy", "in1* out* size", [0, 0]), vadd(0)]),
         "chain": xclbin([vadd(0, protocol="ap_ctrl_chain")]),
+        "fast_adapter": xclbin([vadd(0, protocol="fast_adapter")]),
+        "crossed_interrupts": xclbin([vadd(0, 0)], interrupts=[1, 0]),
+        "npu": pack(npu_files.xclbin_sections()),
         "mailbox": xclbin([Kernel("counter", "in* out* size increment", mailbox=True)]),
         "streams": xclbin(
             [

@@ -22,6 +22,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 target_link_libraries(xrt_c_api PRIVATE card)
+target_link_libraries(xrt_packets PRIVATE card)
 target_link_libraries(pocl_commands PRIVATE ${OPENCL_LOADER})
 target_link_libraries(gpu_pair PRIVATE ${OPENCL_LOADER})
 foreach(name mpi_ranks mpi_ignored_arguments)

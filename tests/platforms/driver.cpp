@@ -33,8 +33,12 @@ enum Request : unsigned {
   kSync = kMap + 1,
   kInfo = kMap + 2,
   kExecute = kZynq ? 0x49 : 0x51,
-  kExecuteInContext = 0x52,  // xocl's
-  kFindCu = 0x4e             // zocl's
+  // xocl's:
+  kReadUnmanaged = 0x4e,
+  kWriteUnmanaged = 0x4f,
+  kExecuteInContext = 0x52,
+  kCopy = 0x59,
+  kFindCu = 0x4e  // zocl's
 };
 
 struct Allocation {
@@ -119,6 +123,22 @@ void sync_buffer(const Allocation& buffer, bool to_device, uint64_t bytes, uint6
   log_truth(to_device ? "h2d" : "d2h", kZynq ? "PSDDR" : "DDR[0]", start_ns, bytes);
 }
 
+void access_unmanaged(bool to_device, uint64_t address, uint64_t bytes, char* host) {
+  const long long start_ns = true_now_ns();
+  char* device = board().memory + (address - kFirstAddress);
+  std::memcpy(to_device ? device : host, to_device ? host : device, bytes);
+  log_truth(to_device ? "h2d" : "d2h", "DDR[0]", start_ns, bytes);
+}
+
+// On a card without DMA this is how data moves, between a buffer in host memory and one on the device.
+void copy_buffer(const Allocation& to, const Allocation& from, uint64_t bytes, uint64_t offset_bytes) {
+  constexpr uint32_t kHostOnly = 1U << 29;
+  const long long start_ns = true_now_ns();
+  std::memcpy(board().memory + to.offset_bytes + offset_bytes,
+              board().memory + from.offset_bytes + offset_bytes, bytes);
+  log_truth((from.flags & kHostOnly) != 0 ? "h2d" : "d2h", "DDR[0]", start_ns, bytes);
+}
+
 void answer(unsigned request, void* argument) {
   auto* words = static_cast<uint32_t*>(argument);
   auto* longs = static_cast<uint64_t*>(argument);
@@ -138,6 +158,10 @@ void answer(unsigned request, void* argument) {
     longs[2] = kFirstAddress + buffer.offset_bytes;
   } else if (kZynq && request == kFindCu) {
     longs[1] = 0;  // the first aperture and the first CU
+  } else if (!kZynq && (request == kReadUnmanaged || request == kWriteUnmanaged)) {
+    access_unmanaged(request == kWriteUnmanaged, longs[1], longs[2], reinterpret_cast<char*>(longs[3]));
+  } else if (!kZynq && request == kCopy) {
+    copy_buffer(buffers.at(words[0]), buffers.at(words[1]), longs[1], longs[2]);
   } else if (request == kSync) {
     sync_buffer(buffers.at(words[0]), words[kZynq ? 1 : 6] == 0, longs[kZynq ? 2 : 1], longs[kZynq ? 1 : 2]);
   } else if (request == kExecute || (!kZynq && request == kExecuteInContext)) {

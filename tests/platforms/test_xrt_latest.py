@@ -1,18 +1,17 @@
 """The ordinary build of the capture library on Debian's XRT 2.25. `scripts/test --xrt-latest` unpacks and runs this."""
 
 import os
+import shutil
 import struct
 from pathlib import Path
 
 import pytest
-from support.card import BUILD, ROOT, profile, xclbin
+from support.card import ROOT, execute, profile, xclbin
 from support.emulation import emulation
-from support.machines import CAPTURE_LIBRARY, Machine, assert_matches, uuid_of
+from support.latest_xrt import HEADERS, LATEST, built, link_in_sysfs
+from support.machines import assert_matches, uuid_of
 from support.symbols import function_names, symbols, xrt_names_in
 
-FOLDER = BUILD / "xrt-latest"
-HEADERS = [FOLDER / "include", FOLDER / "include/xrt"]
-LATEST = Machine(FOLDER / "root", "x86_64-linux-gnu", "qemu-x86_64", FOLDER, BUILD / CAPTURE_LIBRARY, HEADERS)
 ADDRESS = "0000:3b:00.1"
 
 
@@ -37,15 +36,9 @@ def test_no_overload_of_a_hooked_function_is_overlooked():
     assert sorted(
         function for name, function in names.items() if function in hooked and name not in ours
     ) == [
-        # With two buffers. A host that imports them gets a diagnostic.
-        "xrt::aie::buffer::async",
-        "xrt::aie::buffer::sync",
         # These wrap a handle that already exists.
         "xrt::bo::bo",
         "xrt::device::device",
-        # These load no design.
-        "xrt::hw_context::hw_context",
-        "xrt::hw_context::hw_context",
         # A range without a name, and a scalar argument.
         "xrt::profile::user_range::user_range",
         "xrt::run::update_arg_at_index",
@@ -60,11 +53,14 @@ def section(image, kind):
     raise KeyError(kind)
 
 
-def on_alveo(program, *arguments, **variables):
+def on_alveo(program, *arguments, has_dma=True, **variables):
     """XRT's real shim for PCIe cards, on a stand-in for the kernel's driver."""
+    shutil.rmtree(LATEST.root / "sys", ignore_errors=True)
     card = f"devices/pci0000:3b/{ADDRESS}"
     files = {
         "ready": 1,
+        "nodma": int(not has_dma),
+        "m2m/name": "m2m",
         "userbar": 0,
         "kds_numcdmas": 0,
         "kds_scustat_raw": b"",
@@ -78,31 +74,35 @@ def on_alveo(program, *arguments, **variables):
         "icap/mem_topology": section(xclbin("vadd_x1").read_bytes(), 6),
     }
     driver = LATEST.plug_in_card(f"sys/{card}", files)
-    for name in (
-        f"bus/pci/devices/{ADDRESS}",
-        f"bus/pci/drivers/xocl/{ADDRESS}",
-        "class/drm/renderD128/device",
-    ):
-        link = LATEST.root / "sys" / name
-        link.parent.mkdir(parents=True, exist_ok=True)
-        if not link.is_symlink():
-            link.symlink_to("../" * name.count("/") + card)
+    link_in_sysfs(
+        card, f"bus/pci/devices/{ADDRESS}", f"bus/pci/drivers/xocl/{ADDRESS}", "class/drm/renderD128/device"
+    )
     return LATEST.command(program, *arguments, preload=[driver], **variables)
 
 
-def built(source, *flags):
-    libraries = [LATEST.libraries / "libxrt_coreutil.so", LATEST.libraries / "libuuid.so.1"]
-    return LATEST.compile(source, Path(source).stem + "".join(flags), *libraries, *flags)
-
-
 @pytest.mark.parametrize("flags", [(), ("-O0",)], ids=["O1", "O0"])
-@pytest.mark.parametrize("scenario", ["context", "runlist"])
+@pytest.mark.parametrize("scenario", ["context", "runlist", "registered", "device_only"])
 def test_a_host_of_today(tmp_path, scenario, flags):
     trace = profile(
         tmp_path, on_alveo(built("tests/platforms/todays_host.cxx", *flags), scenario, xclbin("vadd_x1"))
     )
     assert_matches(trace, trace.truth, "dma")
-    assert trace.column("select message from diagnostics where severity <> 'info'") == []
+    assert (
+        trace.column("select message from diagnostics where severity <> 'info' and kind <> 'escaped'") == []
+    )
+
+
+def test_a_card_without_dma(tmp_path):
+    program = built("tests/platforms/todays_host.cxx")
+    trace = profile(tmp_path, on_alveo(program, "context", xclbin("vadd_x1"), has_dma=False))
+    assert_matches(trace, trace.truth, "dma")
+    assert trace.column("select distinct memory_kind from buffers") == ["device"]
+
+
+def test_no_entry_point_is_missed():
+    xrt = HEADERS[1]
+    headers = [xrt / "deprecated/xrt.h", *xrt.glob("xrt_*.h"), *xrt.glob("experimental/xrt_*.h")]
+    execute([ROOT / "scripts/entry-points", *(f"-I{folder}" for folder in HEADERS), *headers])
 
 
 def test_an_old_host_built_again(tmp_path):
@@ -129,10 +129,11 @@ def test_the_real_pyxrt(tmp_path):
     assert trace.column("select distinct file from calls where name = 'xrt::bo::sync'") == [str(script)]
 
 
-def test_its_hardware_emulation_with_the_stand_in_simulator(tmp_path):
+@pytest.mark.parametrize("scenario", ["context", "registered"])
+def test_its_hardware_emulation_with_the_stand_in_simulator(tmp_path, scenario):
     with emulation(tmp_path) as env:
         program = built("tests/platforms/todays_host.cxx")
-        command = LATEST.command(program, "context", xclbin("emulated"), preload=[env.pop("LD_PRELOAD")])
+        command = LATEST.command(program, scenario, xclbin("emulated"), preload=[env.pop("LD_PRELOAD")])
         trace = profile(tmp_path, command, env={**env, "XILINX_VITIS": tmp_path, "XILINX_VIVADO": tmp_path})
     assert trace.column("select mode from devices") == ["hw_emu"]
     assert trace.moved() == trace.truth.moved()

@@ -26,7 +26,7 @@ struct Pass {
         whole(design.context, 2 * kBytes, xrt::bo::flags::normal, design.vadd.group_id(2)),
         sum(whole, kBytes, kBytes),
         run(design.vadd) {
-    a.map<int*>()[0] = value;
+    a.write(&value, sizeof value, 0);
     b.map<int*>()[0] = 2 * value;
     a.sync(XCL_BO_SYNC_BO_TO_DEVICE);
     b.sync(XCL_BO_SYNC_BO_TO_DEVICE, kBytes / 2, 0);
@@ -58,6 +58,29 @@ void context() {
   }
 }
 
+// The kernel makes a context of its own, which is what loads the xclbin.
+void registered() {
+  xrt::device device(0);
+  xrt::kernel vadd(device, device.register_xclbin(xrt::xclbin(xclbin_path)), "vadd");
+  xrt::bo in(device, kBytes, vadd.group_id(0)), out(device, kBytes, vadd.group_id(2));
+  in.map<int*>()[0] = 1;
+  in.sync(XCL_BO_SYNC_BO_TO_DEVICE);
+  for (int i = 0; i < 6; ++i) vadd(in, in, out, kElements).wait2();
+  out.sync(XCL_BO_SYNC_BO_FROM_DEVICE);
+  REQUIRE(out.map<int*>()[0] == 2);
+}
+
+void device_only() {
+  Design design;
+  xrt::bo in(design.device, kBytes, xrt::bo::flags::device_only, design.vadd.group_id(0));
+  xrt::bo out(design.device, kBytes, xrt::bo::flags::device_only, design.vadd.group_id(2));
+  int values[2] = {1, 2};
+  in.write(values, sizeof values, 16);
+  design.vadd(in, in, out, kElements).wait2();
+  out.read(values, sizeof(int), 20);
+  REQUIRE(values[0] == 4);
+}
+
 void runlist() {
   Design design;
   Pass passes[] = {{design, 1}, {design, 2}, {design, 3}};
@@ -73,5 +96,7 @@ void runlist() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_scenario(argc, argv, {{"context", context}, {"runlist", runlist}});
+  return run_scenario(
+      argc, argv,
+      {{"context", context}, {"runlist", runlist}, {"registered", registered}, {"device_only", device_only}});
 }

@@ -19,7 +19,7 @@ VERBS = re.compile(
 )
 HARMLESS = {
     "reads or steers the device's own monitors": r".*(Profiling|TraceData|IPStatus|BandwidthMBps)|.*::profiling::.*",
-    "sets up or asks about an object": r"x?cl(Create|Destroy|Set)\w+|xclStartQueue|.*::async_status|xrt::set_read_range",
+    "sets up or asks about an object": r"x?cl(Create|Destroy|Set)\w+|xclStartQueue|.*::(async_status|get_\w+)|xrt::set_read_range",
     "is one register, or a graph's parameter": r".*_aie_reg|.*ReadRTP|xrt::graph::read_port",
     "runs the host's own functions, whose calls are recorded": r"xrt::pipeline::execute",
     "only signals": r"xrt::run::submit_signal",

@@ -45,14 +45,16 @@ class Machine:
             )
         return output
 
-    def plug_in_card(self, sysfs, files):
-        """Makes the driver's files, and returns the library that answers for it."""
-        for name, text in {"kds_custat_raw": "0,0,vadd:vadd_1,0x1800000,0x4,0", **files}.items():
-            path = self.root / sysfs / name
+    def write_files(self, folder, files):
+        for name, text in files.items():
+            path = self.root / folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text if isinstance(text, bytes) else f"{text}\n".encode())
-        (self.root / "dev/dri").mkdir(parents=True, exist_ok=True)
-        (self.root / "dev/dri/renderD128").write_bytes(b"")
+
+    def plug_in_card(self, sysfs, files):
+        """Makes the driver's files, and returns the library that answers for it."""
+        self.write_files(sysfs, {"kds_custat_raw": "0,0,vadd:vadd_1,0x1800000,0x4,0", **files})
+        self.write_files("dev/dri", {"renderD128": b""})
         return self.compile("tests/platforms/driver.cpp", "libdriver.so", "-shared", "-fPIC")
 
     def command(self, program, *arguments, preload=(), capture=True, **variables):
