@@ -22,8 +22,9 @@ const Extension* extension_named(std::string_view name) {
 
 // By OpenCL's naming, and so also for extensions that do not exist yet. Streams are XRT's, and pipes Intel's.
 bool moves_data_or_starts_work(std::string_view name) {
-  for (const char* prefix :
-       {"clEnqueue", "clReadStream", "clWriteStream", "clReadPipe", "clWritePipe", "clMapHostPipe"})
+  if (name == "clCommandBarrierWithWaitListKHR") return false;
+  for (const char* prefix : {"clEnqueue", "clCommand", "clUpdateMutableCommands", "clReadStream",
+                             "clWriteStream", "clReadPipe", "clWritePipe", "clMapHostPipe"})
     if (name.rfind(prefix, 0) == 0) return true;
   return false;
 }

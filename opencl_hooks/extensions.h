@@ -40,7 +40,8 @@ struct ExtensionDoors<Handler, Result (*)(Arguments...)> {
 
 }  // namespace xferprof::opencl_hooks
 
-#define EXTENSION_HOOK(name, ...)                               \
+#define TYPED_EXTENSION_HOOK(name, Signature, ...)              \
   [[gnu::used, gnu::section("xferprof_extensions"),             \
     gnu::aligned(sizeof(void*))]] Extension name##Extension = { \
-      #name, ExtensionDoors<__VA_ARGS__, name##_fn>::replacement_for}
+      #name, ExtensionDoors<__VA_ARGS__, Signature>::replacement_for}
+#define EXTENSION_HOOK(name, ...) TYPED_EXTENSION_HOOK(name, name##_fn, __VA_ARGS__)

@@ -1,6 +1,31 @@
 #include "core/ingest/commands.h"
 
 namespace xferprof::ingest {
+namespace {
+
+// A command buffer has one event, and some drivers time only its end. So its steps get equal shares of all
+// the time since it was ready, and each may have ended anywhere in that.
+void share_out_buffer(CommandState& command, const Operation& times, Ns ready_ns) {
+  std::map<EventId, Operation*> steps;
+  for (Transfer& transfer : command.transfers) steps[transfer.id] = &transfer;
+  for (Run& run : command.runs) steps[run.id] = &run;
+  const Ns first_ns = std::min(ready_ns, times.start_ns);
+  Ns start_ns = first_ns;
+  auto left = static_cast<Ns>(steps.size());
+  for (const auto& [id, step] : steps) {
+    *step = times;
+    step->id = id;
+    step->submit_ns = std::min(times.submit_ns, first_ns);
+    step->start_ns = start_ns;
+    step->start_timing = Timing::inferred;
+    if (left == 1) break;
+    step->end_ns = start_ns += (times.end_ns - start_ns) / left--;
+    step->end_timing = Timing::inferred;
+    step->end_error_ns = std::max(step->end_ns - first_ns, times.end_ns - step->end_ns);
+  }
+}
+
+}  // namespace
 
 CommandState* Commands::find(Op op) const {
   const auto found = open_.find(op);
@@ -21,6 +46,7 @@ void Commands::begin(const journal::Command& record, const Operation& base) {
   const auto command = std::make_shared<CommandState>();
   command->base = base;
   command->queue = queue->second;
+  command->is_buffered = (record.head.flags & journal::Command::kBuffered) != 0;
   command->is_migration = (record.head.flags & journal::Command::kMigration) != 0;
   command->base.queue = queue->second->id;
   command->base.device = queue->second->device->id;
@@ -89,8 +115,8 @@ bool Commands::add_run(const journal::Run& record, TextId kernel, const Buffers&
     open_by_allocation_[&buffer->root()].push_back(entry->second);
   }
   if (command.queue->over_xrt) command.asked_kernel = kernel;
-  if (command.queue->over_xrt || command.run) return true;
-  Run& run = command.run.emplace(Run{command.base});
+  if (command.queue->over_xrt) return true;
+  Run& run = command.runs.emplace_back(Run{command.base});
   run.id = command.ids.emplace_back(context_.writer.new_event_id());
   run.kernel = kernel;
   operations_.pass_arguments(run, record, nullptr, command.queue->device, buffers);
@@ -122,7 +148,7 @@ void Commands::enqueued(const journal::Enqueued& record) {
   // result.
   command.parts.clear();
   for (Transfer& transfer : command.transfers) transfer.status = Status::error;
-  if (command.run) command.run->status = Status::error;
+  for (Run& run : command.runs) run.status = Status::error;
   write_rows(command);
   command.ids.clear();
   open_.erase(entry);
@@ -155,7 +181,7 @@ void Commands::set_times(CommandState& command, const journal::Completed& record
     times.end_error_ns = prompt ? std::min(kNoticeNs, seen_ns - ready_ns) / 2 : seen_ns - ready_ns;
     times.end_ns = prompt ? seen_ns - times.end_error_ns : seen_ns;
     times.end_timing = prompt ? Timing::host : Timing::bound;
-    if (times.status == Status::ok && (command.run || !command.transfers.empty()))
+    if (times.status == Status::ok && !command.ids.empty() && !command.queue->over_xrt)
       context_.catalog.diagnose(
           Severity::warning, "no_device_times",
           (record.head.flags & journal::Completed::kProfiled) != 0
@@ -164,13 +190,14 @@ void Commands::set_times(CommandState& command, const journal::Completed& record
                 "the host's times");
   }
   command.end_ns = times.end_ns;
+  if (command.is_buffered) return share_out_buffer(command, times, ready_ns);
 
   const auto apply = [&](Operation& operation) {
     const EventId id = operation.id;
     operation = times;
     operation.id = id;
   };
-  if (command.run) apply(*command.run);
+  for (Run& run : command.runs) apply(run);
   // The buffers of one migration share its time by their sizes.
   double all_bytes = 0;
   double bytes_so_far = 0;
@@ -196,9 +223,9 @@ void Commands::set_times(CommandState& command, const journal::Completed& record
 
 void Commands::write_rows(CommandState& command) {
   for (const Transfer& transfer : command.transfers) operations_.write(transfer);
-  if (command.run) operations_.write(*command.run);
+  for (const Run& run : command.runs) operations_.write(run);
   command.transfers = std::vector<Transfer>();
-  command.run.reset();
+  command.runs = std::vector<Run>();
   command.parts = std::vector<CommandState::Part>();
   command.asked_transfers = std::vector<CommandState::AskedTransfer>();
 }
@@ -290,7 +317,7 @@ void Commands::finish() {
   for (const auto& [op, command] : open_) {
     add_rows_never_begun(*command);
     for (Transfer& transfer : command->transfers) transfer.status = Status::unfinished;
-    if (command->run) command->run->status = Status::unfinished;
+    for (Run& run : command->runs) run.status = Status::unfinished;
     write_rows(*command);
     resolve(*command);
   }

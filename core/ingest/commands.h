@@ -34,7 +34,7 @@ struct CommandState {
   // Its rows; once it is resolved, one without any stands for those that it waited for.
   std::vector<EventId> ids;
   std::vector<Transfer> transfers;
-  std::optional<Run> run;
+  std::vector<Run> runs;
   std::vector<Part> parts;  // on XRT
   // On XRT its rows are XRT's syncs and runs. What it asked for gets a row only if XRT never began that.
   struct AskedTransfer {
@@ -48,6 +48,7 @@ struct CommandState {
   std::optional<TextId> asked_kernel;
   Ns end_ns = 0;
   bool is_migration = false;
+  bool is_buffered = false;
   bool has_event = false;
   bool ended = false;
   bool resolved = false;

@@ -131,7 +131,7 @@ void Commands::add_rows_never_begun(CommandState& command) {
     command.transfers.push_back(transfer);
   }
   if (!command.asked_kernel || command.kernel_started) return;
-  Run& run = command.run.emplace(Run{command.base});
+  Run& run = command.runs.emplace_back(Run{command.base});
   run.id = command.ids.emplace_back(context_.writer.new_event_id());
   run.kernel = *command.asked_kernel;
 }

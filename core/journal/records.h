@@ -227,8 +227,10 @@ XFERPROF_RECORD(KernelArgument, kernel_argument, 24, static constexpr uint8_t kC
                 Text kernel; Text name;);
 // A command (id, an Op) is about to be enqueued; transfers or a run of that id follow. kAfterAll: it waits
 // for all before it on its queue. kBarrier: all after it wait for it. Tail: the Keys of the events that it
-// waits for. kMigration: it is a migration, which a runtime may not skip.
-XFERPROF_RECORD(Command, command, 24, static constexpr uint8_t kAfterAll = 1, kBarrier = 2, kMigration = 4;
+// waits for. kMigration: it is a migration, which a runtime may not skip. kBuffered: it is a command buffer,
+// with any number of transfers and runs.
+XFERPROF_RECORD(Command, command, 24, static constexpr uint8_t kAfterAll = 1, kBarrier = 2, kMigration = 4,
+                kBuffered = 8;
                 Key queue;);
 // The command (id) has this event, or none. Without an id, a user event was made.
 XFERPROF_RECORD(Enqueued, enqueued, 24, static constexpr uint8_t kRefused = 1; Key event;);

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from support.card import ROOT, execute, host, pocl, profile, xclbin
 
 SCRIPT = ROOT / "scripts/entry-points"
@@ -12,19 +13,17 @@ def warnings(run, kind):
     return run.column("select message from diagnostics where kind = ? and severity = 'warning'", kind)
 
 
-def on_pocl(tmp_path, scenario):
-    return profile(tmp_path, [host("opencl_extensions"), scenario, "-"], env=pocl())
+def on_pocl(tmp_path, scenario, *options):
+    # Without the layer, which would see the loader's own extensions too.
+    command = ["env", "-u", "OPENCL_LAYERS", host("opencl_extensions"), scenario, "-", *options]
+    return profile(tmp_path, command, env=pocl())
 
 
-def test_an_extension_that_is_only_looked_up_is_a_warning(tmp_path):
-    run = on_pocl(tmp_path, "only_looks_up")
-    assert ["clEnqueueCommandBufferKHR" in message for message in warnings(run, "unknown_call")] == [True]
-    assert warnings(run, "unrecorded") == []
-
-
-def test_an_extension_that_is_called_is_named(tmp_path):
-    run = on_pocl(tmp_path, "command_buffer")
-    assert ["clEnqueueCommandBufferKHR" in message for message in warnings(run, "unrecorded")] == [True]
+@pytest.mark.parametrize("calls", [0, 2])
+def test_an_extension_is_unrecorded_only_once_it_is_called(tmp_path, calls):
+    run = on_pocl(tmp_path, "looked_up", f"calls={calls}")
+    for kind, expected in (("unknown_call", [True]), ("unrecorded", [True] * bool(calls))):
+        assert ["clEnqueueAcquireEGLObjectsKHR" in message for message in warnings(run, kind)] == expected
 
 
 def test_a_command_of_the_core_that_is_called_is_named(tmp_path):

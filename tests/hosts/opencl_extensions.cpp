@@ -18,9 +18,13 @@ void* look_up(const Setup& cl, const char* name) {
 }
 #define EXTENSION(name) reinterpret_cast<name##_fn>(look_up(cl, #name))
 
-void only_looks_up() {
+// It is refused, and the host must hear of that.
+void looked_up() {
   const Setup cl;
-  look_up(cl, "clEnqueueCommandBufferKHR");
+  const auto acquire = reinterpret_cast<cl_int (*)(void*, cl_uint, void*, cl_uint, void*, void*)>(
+      look_up(cl, "clEnqueueAcquireEGLObjectsKHR"));
+  for (int i = 0; i < option("calls", 0); ++i)
+    REQUIRE(acquire(nullptr, 0, nullptr, 0, nullptr, nullptr) == CL_INVALID_COMMAND_QUEUE);
 }
 
 void native_kernel() {
@@ -87,7 +91,7 @@ void usm() {
 
 int main(int argc, char** argv) {
   return run_scenario(argc, argv,
-                      {{"only_looks_up", only_looks_up},
+                      {{"looked_up", looked_up},
                        {"native_kernel", native_kernel},
                        {"command_buffer", command_buffer},
                        {"usm", usm}});

@@ -14,16 +14,15 @@ from support.symbols import function_names
 
 # In a function's own name, without its class. They err towards too many, which HARMLESS then answers.
 VERBS = re.compile(
-    "sync|copy|read|write|fill|migrate|start|exec|enqueue|submit|resume|launch|dispatch|send|receive|run$",
+    "sync|copy|read|write|fill|migrate|start|exec|enqueue|submit|resume|launch|dispatch|send|receive|run$|^clCommand(?!Barrier)",
     re.IGNORECASE,
 )
 HARMLESS = {
     "reads or steers the device's own monitors": r".*(Profiling|TraceData|IPStatus|BandwidthMBps)|.*::profiling::.*",
-    "sets up or asks about an object": r"x?cl(Create|Destroy|Set)\w+|xclStartQueue|.*::(async_status|get_\w+)|xrt::set_read_range",
+    "sets up or asks about an object": r"x?cl(Create|Destroy|Set)\w+|xclStartQueue|xclIPSetReadRange|.*::(async_status|get_\w+)|xrt::set_read_range",
     "is one register, or a graph's parameter": r".*_aie_reg|.*ReadRTP|xrt::graph::read_port",
     "runs the host's own functions, whose calls are recorded": r"xrt::pipeline::execute",
     "only signals": r"xrt::run::submit_signal",
-    "fills a command buffer, whose enqueueing is what starts work": r"clCommand\w+",
 }
 MISSED = "MISSED"
 DECLARATIONS = {"FunctionDecl", "CXXMethodDecl"}
