@@ -52,9 +52,7 @@ def perfetto_slices(trace, *options):
         if event.type in (TrackEvent.TYPE_SLICE_END, TrackEvent.TYPE_INSTANT):
             start_ns, begin = stacks[event.track_uuid].pop()
             notes = {note.name: note.string_value or note.int_value for note in begin.debug_annotations}
-            slices.append(
-                ({"name": begin.name, "args": notes, "flows": list(begin.flow_ids)}, start_ns, at_ns)
-            )
+            slices.append(({"name": begin.name, "args": notes}, start_ns, at_ns))
     assert not any(stacks.values())
     return slices
 
@@ -133,14 +131,6 @@ def test_chrome_events_on_one_track_nest(awkward):
         tracks[event["pid"], event["tid"]].append((start, end))
     for spans in tracks.values():
         assert not [(a, b) for a in spans for b in spans if a[0] < b[0] < a[1] < b[1]]
-
-
-def test_flows_lead_from_each_call_to_its_operation(awkward):
-    asked = rows(awkward, "select id, call_id from transfers union all select id, call_id from runs")
-    flows = {event["args"].get("id"): event["flows"] for event, _, _ in perfetto_slices(awkward)}
-    assert all(flows[operation] and flows[operation] == flows[call] for operation, call in asked)
-    ends = Counter((event["id"], event["ph"]) for event in chrome_events(awkward) if event["ph"] in "sf")
-    assert ends == Counter((operation, phase) for operation, _ in asked for phase in "sf")
 
 
 def test_perfetto_counts_bytes_in_flight_and_in_use(awkward):

@@ -1,6 +1,6 @@
 // Writes small traces that hold what is hard to get from a host on purpose.
 //
-//   sample_trace OUTPUT awkward|kinds|crowded|emulated|simulated_only|empty
+//   sample_trace OUTPUT awkward|kinds|crowded|fanning|emulated|simulated_only|empty
 #include <fmt/core.h>
 
 #include <iostream>
@@ -85,6 +85,17 @@ void emulated(TraceBuilder& host, bool has_wall_times) {
   }
 }
 
+// A call with several operations, and calls of no length that start with the next.
+void fanning(TraceBuilder& host) {
+  const BufferId data = host.buffer(4096, "data");
+  const Call& migration = host.call(CallRole::enqueue, 1_ms, 2_ms);
+  for (const Ns at_ns : {1_ms, 3_ms, 5_ms})
+    host.transfer(migration, Direction::h2d, data, at_ns, at_ns + 1_ms);
+  host.run(host.cu("first"), 7_ms, 9_ms);
+  host.run(host.cu("second"), 7_ms, 10_ms);
+  host.download(data, 7_ms, 8_ms);
+}
+
 void empty(TraceBuilder& host) {
   host.catalog().diagnose(Severity::warning, "empty", "the program never opened a device");
 }
@@ -98,6 +109,7 @@ int main(int argc, char** argv) {
       {"awkward", awkward},
       {"kinds", kinds},
       {"crowded", crowded},
+      {"fanning", fanning},
       {"emulated", [](TraceBuilder& host) { emulated(host, true); }},
       {"simulated_only", [](TraceBuilder& host) { emulated(host, false); }},
       {"empty", empty}};

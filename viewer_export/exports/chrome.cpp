@@ -18,6 +18,8 @@ class ChromeSink : public TrackSink {
  public:
   explicit ChromeSink(std::ostream& out) : out_(out) {}
 
+  bool binds_flows_by_time() const override { return true; }
+
   void declare_group(const TrackGroup& group) override {
     metadata("process_name", {0, group.pid}, {"name", group.name});
     metadata("process_sort_index", {0, group.pid}, {"sort_index", group.pid});

@@ -29,7 +29,7 @@ constexpr int32_t kBytes = 3;
 }  // namespace counter
 namespace event {
 constexpr uint32_t kAnnotation = 4, kType = 9, kTrack = 11, kCategory = 22, kName = 23, kValue = 30,
-                   kFlow = 47;
+                   kFlow = 47, kEndingFlow = 48;
 constexpr int32_t kBegin = 1, kEnd = 2, kInstant = 3, kCounter = 4;
 }  // namespace event
 namespace annotation {
@@ -37,9 +37,34 @@ constexpr uint32_t kInteger = 4, kString = 6, kName = 10;
 }
 }  // namespace pb
 
+// Perfetto chains the slices that share a flow, each to the one before. For arrows that fan out, a call must
+// begin a flow for each of its operations, and so know their number before it has met them.
+class Flows {
+ public:
+  Flows(const TraceReader& trace, const Selection& selection) {
+    const auto count = [&](const Operation& operation) {
+      const size_t call = number(operation.call);
+      if (call >= unclaimed_.size()) unclaimed_.resize(call + 1);
+      if (unclaimed_[call] != UINT16_MAX) ++unclaimed_[call];
+    };
+    trace.for_each<Transfer>(selection, Order::stored, count);
+    trace.for_each<Run>(selection, Order::stored, count);
+  }
+
+  uint16_t count_of(EventId call) const {
+    return number(call) < unclaimed_.size() ? unclaimed_[number(call)] : 0;
+  }
+  static uint64_t id(EventId call, uint16_t position) { return uint64_t{number(call)} << 16 | position; }
+  // One of the call's, for an operation to end; there must be one left.
+  uint64_t claim(EventId call) { return id(call, --unclaimed_[number(call)]); }
+
+ private:
+  std::vector<uint16_t> unclaimed_;  // by call
+};
+
 class PerfettoSink : public TrackSink {
  public:
-  explicit PerfettoSink(std::ostream& out) : out_(out) {}
+  PerfettoSink(std::ostream& out, Flows flows) : out_(out), flows_(std::move(flows)) {}
 
   void declare_group(const TrackGroup& group) override {
     packet(kUnknown, pb::packet::kTrackDescriptor, [&](Message& descriptor) {
@@ -73,8 +98,10 @@ class PerfettoSink : public TrackSink {
                   begin.add_string(pb::event::kCategory, event.category);
                   begin.add_string(pb::event::kName, event.name.data(), event.name.size());
                   for (const Annotation& note : event.annotations) annotate(begin, note);
-                  if (event.asks) begin.add_fixed64(pb::event::kFlow, number(event.id));
-                  if (event.call_track != nullptr) begin.add_fixed64(pb::event::kFlow, number(event.call));
+                  for (uint16_t i = 0; event.asks && i < flows_.count_of(event.id); ++i)
+                    begin.add_fixed64(pb::event::kFlow, Flows::id(event.id, i));
+                  if (event.call != EventId::none && flows_.count_of(event.call) != 0)
+                    begin.add_fixed64(pb::event::kEndingFlow, flows_.claim(event.call));
                 });
     if (!instant) track_event(event.time.end_ns, track, pb::event::kEnd, [](Message&) {});
   }
@@ -130,6 +157,7 @@ class PerfettoSink : public TrackSink {
   }
 
   std::ostream& out_;
+  Flows flows_;
   std::string bytes_;
 };
 
@@ -142,7 +170,7 @@ bool is_our_perfetto(std::string_view head) {
 
 void write_perfetto(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
                     std::ostream& out) {
-  PerfettoSink sink(out);
+  PerfettoSink sink(out, Flows(trace, selection));
   lay_out_tracks(trace, trust, selection, clock, sink);
   // Perfetto takes a file of no bytes for a broken one.
   if (out.tellp() == 0) sink.declare_group({1, "Nothing was recorded", false});

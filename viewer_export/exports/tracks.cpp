@@ -34,6 +34,9 @@ class RowPacker {
     return row;
   }
 
+  // For an interval of no length, a row on which nothing else starts at that time.
+  size_t place_alone(Ns at_ns, bool nest) { return (nest ? 1 : 0) + place({at_ns, at_ns + 1}, false); }
+
  private:
   template <class Value>
   using MinHeap = std::priority_queue<Value, std::vector<Value>, std::greater<>>;
@@ -61,7 +64,11 @@ class TrackLayout {
 
   void add(const Slice& slice) {
     LaneTracks& lane = lanes_[slice.lane];
-    const size_t row = lane.packer.place(slice.time, slice.lane.on_host());
+    // It would be the innermost slice at its time, and take the flows of one that starts with it.
+    const bool alone =
+        sink_.binds_flows_by_time() && slice.time.length_ns() == 0 && slice.lane.kind != LaneKind::regions;
+    const size_t row = alone ? lane.packer.place_alone(slice.time.start_ns, slice.lane.on_host())
+                             : lane.packer.place(slice.time, slice.lane.on_host());
     while (lane.rows.size() <= row) lane.rows.push_back(&new_row(slice.lane, lane.rows.size()));
     describe(slice, *lane.rows[row]);
     sink_.event(*lane.rows[row], event_);

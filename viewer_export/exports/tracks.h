@@ -44,6 +44,8 @@ struct TrackEvent {
 class TrackSink {
  public:
   virtual ~TrackSink() = default;
+  // Whether a flow names its ends only by their track and time.
+  virtual bool binds_flows_by_time() const { return false; }
   virtual void declare_group(const TrackGroup& group) = 0;
   virtual void declare_track(const Track& track) = 0;
   virtual void declare_counter(const Track& counter) = 0;
