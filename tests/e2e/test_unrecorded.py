@@ -1,9 +1,10 @@
 """Entry points that move data or start work, and that are not recorded."""
 
+import json
 from pathlib import Path
 
 import pytest
-from support.card import ROOT, execute, host, pocl, profile, xclbin
+from support.card import ROOT, execute, host, pocl, profile, xclbin, xferprof
 
 SCRIPT = ROOT / "scripts/entry-points"
 XRT = Path("/usr/include/xrt")
@@ -24,6 +25,8 @@ def test_an_extension_is_unrecorded_only_once_it_is_called(tmp_path, calls):
     run = on_pocl(tmp_path, "looked_up", f"calls={calls}")
     for kind, expected in (("unknown_call", [True]), ("unrecorded", [True] * bool(calls))):
         assert ["clEnqueueAcquireEGLObjectsKHR" in message for message in warnings(run, kind)] == expected
+    trust = json.loads(xferprof("report", "--format", "json", run.path).stdout)["trust"]
+    assert ("unrecorded" in [doubt["kind"] for doubt in trust["doubts"]]) == (calls != 0)
 
 
 def test_a_command_of_the_core_that_is_called_is_named(tmp_path):

@@ -35,3 +35,9 @@ def test_the_sync_of_a_p2p_buffer_is_no_traffic(tmp_path):
     assert (
         run.column("select kind from transfers") == [entry.what for entry in run.truth.intervals] == ["cache"]
     )
+
+
+def test_an_npus_xclbin_has_no_link_and_its_vadd_is_no_cu(tmp_path):
+    run = profile(tmp_path, [host("xrt_packets"), "cacheable", xclbin("npu")])
+    assert run.column("select kind from transfers") == ["cache"]
+    assert run.value("select count(*) from _compute_units") == 0

@@ -64,10 +64,11 @@ void pairs() {
   REQUIRE(packet->state == ERT_CMD_STATE_COMPLETED);
 }
 
-void peer_to_peer() {
+template <xrt::bo::flags kFlags>
+void one_sync() {
   xrt::device device(0);
   device.load_xclbin(xclbin_path);
-  xrt::bo(device, kBytes, xrt::bo::flags::p2p, 0).sync(XCL_BO_SYNC_BO_TO_DEVICE);
+  xrt::bo(device, kBytes, kFlags, 0).sync(XCL_BO_SYNC_BO_TO_DEVICE);
 }
 
 }  // namespace
@@ -78,5 +79,6 @@ int main(int argc, char** argv) {
                        {"variadic", variadic},
                        {"key_value", pairs<ERT_START_KEY_VAL>},
                        {"exec_write", pairs<ERT_EXEC_WRITE>},
-                       {"peer_to_peer", peer_to_peer}});
+                       {"peer_to_peer", one_sync<xrt::bo::flags::p2p>},
+                       {"cacheable", one_sync<xrt::bo::flags::cacheable>}});
 }
