@@ -50,7 +50,7 @@ uintptr_t strangers_door(XFERPROF_ANY_PARAMETERS) {
 
 template <size_t... kIndex>
 void* strangers_door_at(size_t index, std::index_sequence<kIndex...>) {
-  static constexpr std::array kDoors{strangers_door<kIndex>...};
+  static constexpr decltype(&strangers_door<0>) kDoors[] = {strangers_door<kIndex>...};
   return reinterpret_cast<void*>(kDoors[index]);
 }
 

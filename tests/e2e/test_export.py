@@ -3,7 +3,7 @@
 import csv
 import json
 import subprocess
-from collections import Counter, defaultdict
+from collections import defaultdict
 from decimal import Decimal
 
 import pytest

@@ -102,7 +102,7 @@ void serve_context(size_t handle) {
     const Lock columns = npu().takes_turns ? Lock(npu().columns) : Lock();
     for (const uint32_t microseconds : runs) {
       const long long start_ns = true_now_ns();
-      usleep(microseconds);
+      if (microseconds != 0) usleep(microseconds);
       log_truth("run", std::to_string(handle).c_str(), start_ns, 0);
     }
     __atomic_store_n(packet, (packet[0] & ~0xfU) | kCompleted, __ATOMIC_RELEASE);
