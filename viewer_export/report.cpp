@@ -64,10 +64,11 @@ void write_loop(Page& page, const Summary& summary, const PhaseSummary& phase, c
   }
   const std::string where = phase.place.where();
   const std::string warm_up =
-      loop.warm_up_iterations > 0 ? fmt::format(" after {} of warm-up", duration_text(loop.warm_up_ns)) : "";
+      loop.warm_up_ns > 0 ? fmt::format(" after {} of warm-up", duration_text(loop.warm_up_ns)) : "";
   std::string outlook =
       fmt::format("A perfect pipeline takes {}, set by {}", duration_text(loop.perfect_period_ns()),
                   stage_name(summary.catalog, slowest));
+  if (phase.phase.runs == 0) outlook = "It makes no runs";
   if (loop.feedback) outlook = "It cannot be pipelined: " + say(*loop.feedback);
   if (summary.measures.span.stream_ns > 0) outlook = "The streams' times include the core's work";
   // An iteration that took twice as long as most is worth a look.

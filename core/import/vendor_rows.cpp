@@ -146,6 +146,9 @@ class VendorRowWriter {
     row.api = known(operation.event) || operation.call != 0 ? api_of_layer(operation.layer) : Api::unknown;
     if (operation.call != 0) row.call = call_ids_[operation.call - 1];
     row.queued_ns = operation.queued_ns;
+    // The host asked when it made the call, however long the runtime then took to queue the command.
+    if (operation.call != 0 && known(row.queued_ns))
+      row.queued_ns = std::min(row.queued_ns, run_.calls[operation.call - 1].start_ns);
     row.submit_ns = operation.submit_ns;
     row.start_ns = operation.start_ns;
     row.end_ns = operation.end_ns;

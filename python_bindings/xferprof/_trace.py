@@ -177,11 +177,11 @@ class Trace:
 
     def __repr__(self) -> str:
         # A notebook saves this beside the page.
-        return self._core.redacted().report("text", True)
+        return self._core.redacted().report("text", _in_notebook())
 
     def _repr_html_(self) -> str:
         # The report stands outside the frame, so that it is still there where a saved notebook's scripts may not run.
-        report = html.escape(repr(self))
+        report = html.escape(self._core.redacted().report("text", True))
         page = self._core.page(os.fsencode(os.path.basename(self.path)), True)
         return (
             f"<pre>{report}</pre>"

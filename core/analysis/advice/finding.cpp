@@ -50,6 +50,7 @@ Advice advise(const Model& model) {
         ratio(model.span_ns(phase), model.span_ns()) < Policy::kWorthAFinding)
       continue;
     Advisor advisor(model, history, phase, advice);
+    if (has_wrong_clock(advisor.graph)) continue;
 #define XFERPROF_EACH(name) find_##name(advisor);
 #include "findings.list"
 #undef XFERPROF_EACH

@@ -82,7 +82,8 @@ class HostTimes {
     // Several calls of one line have only a moment between them, which is not another time round.
     constexpr double kMoment = 0.01;
     const bool is_moment = !time.in_call && time.total_ns * sum.count < kMoment * sum.total_ns * count;
-    if (!is_moment) sum = {0, sum.count + count, time.call, time.previous, time.in_call};
+    const bool were_moments = !time.in_call && sum.total_ns < kMoment * time.total_ns;
+    if (!is_moment) sum = {0, (were_moments ? 0 : sum.count) + count, time.call, time.previous, time.in_call};
     sum.total_ns = total_ns;
   }
 

@@ -13,7 +13,7 @@ std::optional<Loop> loop_of(const Model& model, size_t index) {
   // With the kernels' work unseen, a loop would be made of the rest alone.
   if (pieces.empty() || model.measures.is_work_unseen()) return std::nullopt;
   const Piece& piece = weightiest(pieces);
-  if (!piece.loop || !piece.loop->evident()) return std::nullopt;
+  if (!piece.loop || !piece.loop->evident() || has_wrong_clock(piece.graph)) return std::nullopt;
   Loop loop = *piece.loop;
   if (!piece.graph.sampled) return loop;
   const Phase& phase = model.measures.phases[index];
@@ -31,6 +31,7 @@ std::optional<Loop> loop_of(const Model& model, size_t index) {
                            per_iteration)));
   loop.period_ns = length_ns / loop.iterations;
   loop.steady = phase.work;
+  loop.fit_stages_to_period();
   return loop;
 }
 

@@ -69,6 +69,9 @@ std::optional<Remark> why_no_limit(const Model& model) {
   if (measures.is_work_unseen())
     return Remark{"verdict.work_unseen",
                   {{"transfer_ns", measures.span.exposed_transfer_ns + measures.span.cache_ns}}};
+  if (std::any_of(model.pieces.begin(), model.pieces.end(),
+                  [](const Piece& piece) { return has_wrong_clock(piece.graph); }))
+    return Remark{"verdict.wrong_clock"};
   return {};
 }
 
@@ -79,7 +82,9 @@ std::optional<size_t> dwarfing_preparation(const Model& model) {
   const auto first =
       std::find_if(phases.begin(), phases.end(), [](const Phase& p) { return p.kind != PhaseKind::setup; });
   const auto at = static_cast<size_t>(first - phases.begin());
-  const bool dwarfs = first != phases.end() && first->kind == PhaseKind::host && model.span_ns() > 0 &&
+  // Vitis' files have no lines to point at, and do not say whether all of the host's calls are there.
+  const bool dwarfs = model.catalog.info.count("imported_from") == 0 && first != phases.end() &&
+                      first->kind == PhaseKind::host && model.span_ns() > 0 &&
                       model.measures.phase_splits[at].recorded_ns() >
                           std::max(Policy::kBriefSpanNs, Policy::kDwarfs * model.span_ns());
   return dwarfs ? std::optional(at) : std::nullopt;

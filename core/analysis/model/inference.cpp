@@ -40,7 +40,10 @@ void infer_waits(const Ends& ends, Graph& graph) {
     const Interval time = graph.recorded.steps[at];
     const bool slow = asks(step.role) && time.length_ns() > kLongestHandingOnNs;
     if (!step.awaits.empty() || step.row == kNoIndex || !(slow || step.role == CallRole::wait)) continue;
-    const Index task = ends.last_within(graph.calls[step.row].process, time);
+    // One that copies from pageable memory returns just before its last bytes have arrived.
+    const Ns last_bytes_ns = slow ? time.length_ns() / 20 : 0;
+    const Index task =
+        ends.last_within(graph.calls[step.row].process, {time.start_ns, time.end_ns + last_bytes_ns});
     if (task == kNoIndex) continue;
     const Index asker = program.tasks[task].step;
     const Interval served = graph.recorded.tasks[task].served;

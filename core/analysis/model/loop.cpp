@@ -38,7 +38,7 @@ std::vector<Lap> list_iterations(const Graph& graph, const Passes& passes) {
   std::set<Index> begun;
   for (size_t at = 0; at < graph.program.steps.size(); ++at) {
     const Step& step = graph.program.steps[at];
-    if (step.pass == kNoIndex) continue;
+    if (step.pass == kNoIndex || step.row == kNoIndex) continue;
     // What came before the loop is not its first iteration's.
     const bool opens = begun.insert(step.thread).second;
     all[step.pass].begun_ns =
@@ -48,6 +48,7 @@ std::vector<Lap> list_iterations(const Graph& graph, const Passes& passes) {
     held = {std::min(held.start_ns, graph.recorded.steps[at].start_ns),
             std::max(held.end_ns, graph.recorded.steps[at].end_ns)};
   }
+  for (Lap& lap : all) lap.held = known(lap.held.end_ns) ? lap.held : lap.time;
   all.erase(std::remove_if(all.begin(), all.end(), [](const Lap& each) { return !known(each.beat_ns); }),
             all.end());
   std::stable_sort(all.begin(), all.end(), [](const Lap& a, const Lap& b) { return a.beat_ns < b.beat_ns; });
@@ -130,7 +131,9 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
   std::vector<bool> begun(steady.size());
   for (const std::vector<Index>& thread : program.threads) {
     // A runtime's callback thread only sleeps between its calls.
-    if (std::all_of(thread.begin(), thread.end(), [&](Index at) { return program.steps[at].issues.empty(); }))
+    if (std::all_of(thread.begin(), thread.end(), [&](Index at) {
+          return program.steps[at].issues.empty() || program.steps[at].row == kNoIndex;
+        }))
       continue;
     bool in_loop = false;
     for (const Index at : thread) {
@@ -168,11 +171,12 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
   }
 }
 
-void add_tail(const std::vector<Lap>& steady, bool sampled, Loop& loop) {
+void add_tail(const std::vector<Lap>& steady, const Graph& graph, Loop& loop) {
+  const Ns earliest_ns = graph.recorded.span.start_ns;
   std::vector<Ns> lengths_ns;
   for (const Lap& lap : steady) {
-    const Interval time = {std::min(lap.begun_ns, lap.time.start_ns), lap.time.end_ns};
-    if (!sampled && (!loop.slowest || time.length_ns() > loop.slowest->time.length_ns()))
+    const Interval time = {std::min(std::max(lap.begun_ns, earliest_ns), lap.time.start_ns), lap.time.end_ns};
+    if (!graph.sampled && (!loop.slowest || time.length_ns() > loop.slowest->time.length_ns()))
       loop.slowest = {loop.warm_up_iterations + static_cast<int64_t>(lengths_ns.size()), time};
     lengths_ns.push_back(time.length_ns());
   }
@@ -234,7 +238,8 @@ std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, co
     loop.period_ns = loop.steady.length_ns() / count;
   loop.period_ns = capped(static_cast<double>(loop.period_ns) *
                           (1 - ratio(graph.holes_ns, graph.recorded.span.length_ns())));
-  add_tail(iterations, graph.sampled, loop);
+  loop.fit_stages_to_period();
+  add_tail(iterations, graph, loop);
   loop.feedback = find_feedback(catalog, graph);
   return loop;
 }

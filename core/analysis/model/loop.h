@@ -60,8 +60,16 @@ struct Loop {
   // A host that sleeps looks like one that works.
   bool may_be_paced() const { return !pace && between_ns >= period_ns / 4; }
 
+  // Means over other iterations than the period's can come out a little longer than it, which no stage is.
+  void fit_stages_to_period() {
+    for (LoopStage& stage : stages) {
+      stage.bound_ns = std::min(stage.bound_ns, period_ns);
+      stage.busy_ns = std::min(stage.busy_ns, period_ns * stage.lanes);
+    }
+  }
+
   // The period of a perfect pipeline.
-  Ns perfect_period_ns() const { return std::min(period_ns, stages[limiting_stage].bound_ns); }
+  Ns perfect_period_ns() const { return stages[limiting_stage].bound_ns; }
 };
 
 }  // namespace xferprof

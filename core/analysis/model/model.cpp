@@ -29,6 +29,8 @@ void try_replay(Piece& piece) {
   const Graph& graph = piece.graph;
   if (2 * graph.tasks_without_call > graph.program.tasks.size()) {
     piece.obstacle = {"declined.no_calls"};
+  } else if (has_wrong_clock(graph)) {
+    piece.obstacle = {"declined.contradiction"};
   } else if (time_of(graph, TaskKind::stream) > time_of(graph, TaskKind::run)) {
     piece.obstacle = {"declined.streams"};
   } else if (const std::optional<Schedule> replay = simulate(graph.program); !replay) {
@@ -133,6 +135,14 @@ IdRange selected_ids(const TraceReader& trace, const Selection& selection) {
     ids = {std::min(ids.first, as_id(extremes.integer(0))), std::max(ids.last, as_id(extremes.integer(1)))};
   }
   return ids;
+}
+
+bool has_wrong_clock(const Graph& graph) {
+  const std::vector<Task>& tasks = graph.program.tasks;
+  const auto early = std::count_if(tasks.begin(), tasks.end(), [&](const Task& task) {
+    return graph.operation(task).end_ns < graph.recorded.steps[task.step].start_ns;
+  });
+  return ratio(early, static_cast<int64_t>(tasks.size())) > kWorstReplayError;
 }
 
 const Piece& weightiest(const std::vector<const Piece*>& pieces) {

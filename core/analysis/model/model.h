@@ -54,6 +54,9 @@ struct Model {
 // The ids of the selected operations and their calls.
 IdRange selected_ids(const TraceReader& trace, const Selection& selection);
 
+// Whether many operations lie well before the calls that asked for them.
+bool has_wrong_clock(const Graph& graph);
+
 // The one that stands for most time. There must be one.
 const Piece& weightiest(const std::vector<const Piece*>& pieces);
 

@@ -152,6 +152,7 @@ class PassMarker {
   void attach_transfers(Direction direction) {
     ByteMap<Neighbour> bytes;
     std::vector<Index> nearest_run(program_.threads.size(), kNoIndex);
+    Index any_run = kNoIndex;  // for the transfers that an import has on the runtime's threads
     std::set<BufferId> moved_in_loop;
     const bool runs_name_buffers = !graph_.run_args.empty();
     const bool loops = std::find(passes_.looped.begin(), passes_.looped.end(), true) != passes_.looped.end();
@@ -159,7 +160,7 @@ class PassMarker {
       const Index at = direction == Direction::d2h ? step : static_cast<Index>(tasks_.size()) - 1 - step;
       Task& task = tasks_[at];
       if (is_run(at) && task.pass != kNoIndex) {
-        nearest_run[thread_of(at)] = at;
+        any_run = nearest_run[thread_of(at)] = at;
         for (const Use& use : graph_.uses[at]) {
           bytes.for_each(use, [&](Neighbour& n) {
             n = {at, n.several_passes || (n.run != kNoIndex && tasks_[n.run].pass != task.pass)};
@@ -186,7 +187,10 @@ class PassMarker {
       // So does one of bytes that no run uses, unless more runs follow, which mark_steps() sees.
       if (nearest.run == kNoIndex && runs_name_buffers && loops && moved_in_loop.count(use.root) == 0)
         continue;
-      const Index run = nearest.run != kNoIndex ? nearest.run : nearest_run[thread_of(at)];
+      const bool own_thread = runs_name_buffers || nearest_run[thread_of(at)] != kNoIndex;
+      const Index run = nearest.run != kNoIndex ? nearest.run
+                        : own_thread            ? nearest_run[thread_of(at)]
+                                                : any_run;
       if (run != kNoIndex) task.pass = tasks_[run].pass;
     }
   }

@@ -29,6 +29,9 @@ Phrases verdicts_phrases() {
        "Runs decide {stake}, with link traffic not observed: either may be the limit."},
       {"verdict.waits_for_unseen",
        "The limit is unknown: the host waits for kernels whose work it cannot see for {stake}."},
+      {"verdict.wrong_clock",
+       "The limit is unknown: many operations end before the calls that asked for them, so the device's "
+       "clock in this trace is wrong, and so are the times below."},
       {"verdict.nothing_decides", "The limit is unknown: nothing that the trace shows decides the time."},
       {"verdict.work_unseen",
        "The kernels' work was not seen, so the limit is unknown.[ Transfers take {transfer_ns}.]"},
@@ -99,10 +102,8 @@ Phrases verdicts_phrases() {
       {"note.no_projection", "No projection onto hardware: {why}."},
       {"note.measured", "This rests on measured shares: the trace cannot be replayed."},
 
-      {"hint.hash",
-       "Uploads[ at {place}] take {total_ns}. `run --hash` would show if any is needless."},
-      {"hint.hash@python",
-       "Uploads[ at {place}] take {total_ns}. hash=True would show if any is needless."},
+      {"hint.hash", "Uploads[ at {place}] take {total_ns}. `run --hash` would show if any is needless."},
+      {"hint.hash@python", "Uploads[ at {place}] take {total_ns}. hash=True would show if any is needless."},
 
       {"phase.setup", "set-up"},
       {"phase.host", "host work"},

@@ -6,6 +6,10 @@
 namespace xferprof {
 
 void find_allocation_in_loop(Advisor& advisor) {
+  // OpenCL's C++ wrappers release references all the time, which frees nothing.
+  if (advisor.calls_in_loop([](CallRole role, const Call&) { return role == CallRole::alloc; })
+          .events.empty())
+    return;
   // A loop that fills buffers for a later phase, as with weights, needs them all.
   std::set<BufferId> needed_later;
   for (const Piece& piece : advisor.model.pieces) {
