@@ -55,24 +55,13 @@ cl_int Enqueueing::enqueued(cl_int result) {
   if (op_ == Op::none) return result;
   Writer& writer = scope_.writer();
   cl_event event = result == CL_SUCCESS ? *this->event() : nullptr;
-  if (event != nullptr) record_hash(writer, hashed_data_, hashed_bytes_, call_.time_ns());
-  writer.write(
-      Enqueued{at(call_.time_ns(), op_, result != CL_SUCCESS ? Enqueued::kRefused : 0), key_of(event)});
-  if (event == nullptr) return result;
-  // A blocking write may return once the data has been copied, and before the command has ended.
-  cl_int status = CL_QUEUED;
-  if (blocking_)
-    driver_of(event).clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                                    nullptr);
-  if (status == CL_COMPLETE) {
-    collect_ended_of_queue(queue_->queue);
-    collect_now(writer, op_, event, *queue_);
+  if (event != nullptr && hashed_data_ != nullptr)
+    record_hash(writer, hashed_data_, hashed_bytes_, call_.time_ns());
+  const bool owned = hosts_event_ == nullptr;
+  const uint8_t flags = (result != CL_SUCCESS ? Enqueued::kRefused : 0) | (owned ? Enqueued::kOwnEvent : 0);
+  writer.write(Enqueued{at(call_.time_ns(), op_, flags), key_of(event)});
+  if (event != nullptr && collect_in_time(writer, op_, event, owned, queue_, blocking_) && blocking_)
     writer.write(Awaited{at(call_.time_ns()), key_of(event)});
-    if (hosts_event_ == nullptr) driver_of(event).clReleaseEvent(event);
-  } else {
-    if (hosts_event_ != nullptr) driver_of(event).clRetainEvent(event);
-    collect_when_complete(op_, event, *queue_);
-  }
   return result;
 }
 

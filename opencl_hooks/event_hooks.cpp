@@ -72,6 +72,8 @@ cl_int set_event_callback(const Scope&, CL_REAL(clSetEventCallback) real, cl_eve
   if (wrapped == nullptr) return real(event, when, callback, data);
   const EventCallback wrapper = [](cl_event ended, cl_int status, void* context) {
     const std::unique_ptr<Wrapped> inner(static_cast<Wrapped*>(context));
+    // This may be how the host waits, and what it does next may be its last.
+    if (status <= CL_COMPLETE) collect_event(ended, status);
     const Reentry reentry;
     inner->callback(ended, status, inner->data);
   };
@@ -84,9 +86,10 @@ OPENCL_HOOK(clSetEventCallback, set_event_callback);
 cl_int wait_for_queue(const Scope& scope, Function& function, CL_REAL(clFinish) real,
                       cl_command_queue queue) {
   Call call(scope, function);
+  const uint64_t before = commands_so_far();
   const cl_int result = real(queue);
   call.returned(result, result != CL_SUCCESS);
-  collect_ended_of_queue(queue);
+  collect_ended_of_queue(queue, result == CL_SUCCESS ? before : 0);
   if (scope && result == CL_SUCCESS)
     scope.writer().write(Awaited{at(call.time_ns(), 0, Awaited::kQueue), key_of(queue)});
   return result;

@@ -145,7 +145,8 @@ QueuePointer known_queue(cl_command_queue queue) { return queues.find(queue); }
 void describe(Writer& writer, QueueInfo& queue, int64_t time_ns) {
   if (queue.described.load(std::memory_order_acquire) == generation()) return;
   capture::describe(writer, queue.device, time_ns);
-  const uint8_t flags = (queue.in_order ? Queue::kInOrder : 0) | (queue.over_xrt ? Queue::kOverXrt : 0);
+  const uint8_t flags = (queue.in_order ? Queue::kInOrder : 0) | (queue.over_xrt ? Queue::kOverXrt : 0) |
+                        (queue.profiling_hidden ? Queue::kProfilingAdded : 0);
   const Locked locked(objects_lock);
   if (queue.described == generation()) return;
   writer.write(Queue{at(time_ns, 0, flags), key_of(queue.queue),

@@ -20,6 +20,11 @@ struct QueueInfo {
   bool profiling_hidden = false;
   std::vector<cl_queue_properties> hosts_properties;
   std::atomic<uint32_t> described{0};
+  // Every command so far had ended when its call returned, as on a device that uses the caller's thread.
+  std::atomic<bool> works_within_calls{true};
+  std::atomic<bool> gave_no_times{false};  // for its latest command, though it is profiled
+  std::atomic<int64_t> sampled_ns{0};      // when the cost of asking for times was last measured
+  std::atomic<int> dear_samples{0};        // in a row
 };
 using QueuePointer = std::shared_ptr<QueueInfo>;
 

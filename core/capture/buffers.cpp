@@ -26,7 +26,12 @@ void buffer_freed(BufferInfo& buffer) {
 }
 
 void record_hash(Writer& writer, const void* data, size_t bytes, int64_t time_ns) {
-  if (data != nullptr) writer.write(Hash{at(time_ns), XXH3_64bits(data, bytes)});
+  if (data == nullptr) return;
+  const int64_t start_ns = now_ns();
+  const uint64_t hash = XXH3_64bits(data, bytes);
+  const int64_t end_ns = now_ns();
+  writer.write(Hash{at(time_ns), hash});
+  writer.write(Hashing{at(std::max(start_ns, time_ns)), end_ns});
 }
 
 }  // namespace xferprof::capture

@@ -31,7 +31,7 @@ inline bool is_hashing() {
   const Session* session = recorder.session.load(std::memory_order_acquire);
   return session != nullptr && session->hash_transfers != 0;
 }
-// Records a hash of what the present call's last transfer moved.
+// Records a hash of what the present call's last transfer moved. The call returned at `time_ns`.
 void record_hash(Writer& writer, const void* data, size_t bytes, int64_t time_ns);
 
 }  // namespace xferprof::capture

@@ -1,6 +1,7 @@
 #include "core/capture/lanes.h"
 
 #include "core/capture/guarded.h"
+#include "core/capture/own_thread.h"
 
 namespace xferprof::capture {
 namespace {
@@ -66,22 +67,25 @@ bool Lanes::host_was_looking(const Watch& watch, int64_t seen_ns) const {
   if (watch.lane->is_emulated()) return false;
   if (watch.waiters != 0 || watch.lane->waiters_for_any != 0) return true;
   const int64_t looked_ns =
-      this_thread.inside == kWatchersThread ? hosts_look_ns : std::max(hosts_look_ns, watch.submit_ns);
+      this_thread.inside == kOwnThread ? hosts_look_ns : std::max(hosts_look_ns, watch.submit_ns);
   return seen_ns - looked_ns < PollSchedule::kCloseLookNs;
 }
 
 void Lanes::settle(Watch& watch, int64_t seen_ns, bool attended, Released& released) {
   Lane& lane = *watch.lane;
   attended = attended && !lane.is_emulated();  // there, a wait only sleeps
-  const int64_t last_busy_ns =
+  // Only for planning the next looks. The record has what was seen.
+  const int64_t likely_busy_ns =
       attended ? std::max(watch.last_busy_ns, seen_ns - kWakeNs) : watch.last_busy_ns;
-  lane.schedule.learn(std::max<int64_t>(0, last_busy_ns - guess_start_ns(watch, 0)),
+  lane.schedule.learn(std::max<int64_t>(0, likely_busy_ns - guess_start_ns(watch, 0)),
                       attended || host_was_looking(watch, seen_ns));
-  lane.ends_ns[lane.ends++ % lane.ends_ns.size()] = (last_busy_ns + seen_ns) / 2;
+  lane.ends_ns[lane.ends++ % lane.ends_ns.size()] = (likely_busy_ns + seen_ns) / 2;
+  watch.seen_ns = seen_ns;
   if (Writer* writer = watch.generation == generation() ? thread_writer() : nullptr) {
     if (watch.driver_stamps != nullptr) writer->write(read_driver_stamps(watch, seen_ns));
-    const bool failed = watch.ert_state() > Watch::kCompleted;
-    writer->write(Done{at(seen_ns, watch.op.load(), failed ? Done::kFailed : 0), last_busy_ns});
+    const uint8_t flags =
+        (watch.ert_state() > Watch::kCompleted ? Done::kFailed : 0) | (attended ? Done::kWoken : 0);
+    writer->write(Done{at(seen_ns, watch.op.load(), flags), watch.last_busy_ns});
   }
   unlist(watch, released);
   watch.state.store(Watch::State::idle, std::memory_order_release);
@@ -115,17 +119,11 @@ bool Lanes::sweep(Lane& lane, int64_t now_ns, bool attended, Released& released)
 }
 
 int64_t Lanes::next_poll_ns(const Lane& lane, int64_t now_ns) const {
-  const bool emulated = lane.is_emulated();
   int64_t next_ns = kNever;
-  if (lane.waiters_for_any != 0 && !emulated) return next_ns;
   int position = 0;
   for (const Watch* watch = lane.first; watch != nullptr && position < lane.cus;
        watch = watch->later, ++position)
-    if (watch->waiters == 0 || emulated)
-      next_ns = std::min(next_ns, lane.schedule.next_poll_ns(guess_start_ns(*watch, position), now_ns));
-  // With several CUs, one may be working through its queue while the host waits for the others.
-  if (next_ns == kNever && lane.cus > 1 && position == lane.cus && lane.last->waiters == 0)
-    next_ns = lane.schedule.next_poll_ns(guess_start_ns(*lane.last, lane.cus - 1), now_ns);
+    next_ns = std::min(next_ns, lane.schedule.next_poll_ns(guess_start_ns(*watch, position), now_ns));
   return next_ns;
 }
 

@@ -12,9 +12,6 @@ namespace xferprof::capture {
 using CuMask = std::array<uint64_t, 2>;
 struct Lane;
 
-// Its this_thread.inside: what XRT does when a run is released there is not the host's doing.
-inline constexpr uint8_t kWatchersThread = UINT8_MAX;
-
 // One command, which may be started again and again.
 struct Watch {
   enum class State : uint8_t { idle, armed, listed };
@@ -29,6 +26,7 @@ struct Watch {
   int waiters = 0;
   int64_t submit_ns = 0;
   int64_t last_busy_ns = 0;
+  int64_t seen_ns = 0;  // when it was last found ended
   Lane* lane = nullptr;
   Watch* earlier = nullptr;
   Watch* later = nullptr;

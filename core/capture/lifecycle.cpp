@@ -42,6 +42,8 @@ void after_fork_in_child() {
   interpose::trust_loaders_lock(false);
   guarded([] {
     watcher::forget_parents_runs();
+    for (Participant* participant = participants; participant != nullptr; participant = participant->next)
+      participant->in_child();
     forget_parents_files();
   });
   after_fork();

@@ -9,6 +9,7 @@ void attach();
 // A runtime's own part in these events. Declare it static, and add() it when the runtime is first used.
 struct Participant {
   void (*before_stop)();  // records what has finished unnoticed; also at exit
+  void (*in_child)();     // of a fork, with the locks held
   Participant* next = nullptr;
   void add();
 };

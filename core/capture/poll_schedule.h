@@ -20,10 +20,15 @@ class PollSchedule {
   // `attended`: the host was waiting for it or looking closely, and so saw the end as it came.
   void learn(int64_t duration_ns, bool attended) {
     durations_ns_[learnt_++ % durations_ns_.size()] = duration_ns;
+    if (!attended) return distrust();
+    ++attended_ends_;
+  }
+
+  void distrust() {
     // A host that soon stops looking once it is trusted to must earn that for longer.
-    if (!attended && is_attended())
+    if (is_attended())
       ends_for_trust_ = attended_ends_ < ends_for_trust_ + 2 ? 2 * ends_for_trust_ : kFewestEndsForTrust;
-    attended_ends_ = attended ? attended_ends_ + 1 : 0;
+    attended_ends_ = 0;
   }
 
   bool is_attended() const { return attended_ends_ >= ends_for_trust_; }

@@ -11,6 +11,7 @@
 #include "core/capture/guarded.h"
 #include "core/capture/locks.h"
 #include "core/capture/names.h"
+#include "core/capture/own_thread.h"
 
 namespace xferprof::capture {
 
@@ -115,6 +116,19 @@ void begin_generation(Files& files) {
   files.token[0] = '\0';
 }
 
+// In a time namespace, or on another machine, this process has another clock than the recorder.
+void use_counter_if_true(const CounterFit& fit) {
+  constexpr int64_t kToleranceNs = 10'000;
+  CounterLine line;
+  const bool whole = fit.read(line);
+  const int64_t before_ns = read_clock_ns(CLOCK_MONOTONIC);
+  const uint64_t ticks = read_counter();
+  const int64_t after_ns = read_clock_ns(CLOCK_MONOTONIC);
+  if (whole && line.covers(ticks) && line.time_ns(ticks) > before_ns - kToleranceNs &&
+      line.time_ns(ticks) < after_ns + kToleranceNs)
+    counter_fit = &fit;
+}
+
 }  // namespace
 
 int start_recording(const char* folder) {
@@ -142,6 +156,7 @@ void stop_recording() {
   guarded([] {
     const JournalLocked locked(journal_lock);
     Session* session = recorder.session.exchange(nullptr);
+    counter_fit = nullptr;
     begin_generation(immortal<Files>());
     if (session != nullptr) detach_mapping(session, sizeof *session);
   });
@@ -171,6 +186,11 @@ bool is_within_window(Session& session) {
   return false;
 }
 
+void note_first_use(int64_t start_ns) {
+  Session* session = recorder.session;
+  if (session != nullptr && this_thread.inside != kOwnThread) session->first_uses_ns += now_ns() - start_ns;
+}
+
 Writer* renew_writer() {
   // An outer hook of this thread is still writing to the old one.
   if (this_thread.holds != 0) return nullptr;
@@ -180,8 +200,11 @@ Writer* renew_writer() {
     if (this_thread.generation == generation()) return;  // a signal handler has just done it
     release_writer(files);
     if (Session* session = recorder.session) {
+      use_counter_if_true(session->counter_fit);
+      const int64_t start_ns = now_ns();
       this_thread.writer = take_writer(files, *session);
       this_thread.writer->write(Thread{at(now_ns(), syscall(SYS_gettid))});
+      note_first_use(start_ns);
     }
     this_thread.generation = generation();
   });

@@ -61,6 +61,9 @@ inline bool is_recording() {
   return !timed || is_within_window(*session);
 }
 
+// Counts the time since `start_ns` as spent on something that is done only once.
+void note_first_use(int64_t start_ns);
+
 Writer* renew_writer();
 // This thread's writer, also during a pause; null between recordings.
 inline Writer* thread_writer() {

@@ -125,11 +125,12 @@ void RegisterCore::interrupted(const Scope& scope, int64_t start_ns, int64_t end
   const Locked locked(objects_lock);
   if (!scope || !is_running() || continuous_) return;
   // A wait that returned at once found an interrupt that had come at some time before.
-  if (end_ns - start_ns > kWakeNs) {
-    last_busy_ns_ = end_ns - kWakeNs;
+  const bool woken = end_ns - start_ns > kWakeNs;
+  if (woken) {
+    last_busy_ns_ = start_ns;
     seen_busy_ = true;
   }
-  end_run(scope.writer(), end_ns, true);
+  end_run(scope.writer(), end_ns, true, woken);
 }
 
 void RegisterCore::heard_interrupt(int64_t busy_ns) {
@@ -140,11 +141,11 @@ void RegisterCore::heard_interrupt(int64_t busy_ns) {
   seen_busy_ = true;
 }
 
-void RegisterCore::end_run(Writer& writer, int64_t seen_ns, bool acknowledged) {
+void RegisterCore::end_run(Writer& writer, int64_t seen_ns, bool acknowledged, bool woken) {
   const bool observed = continuous_ || (seen_busy_ && acknowledged) || interrupted_ns_ != 0;
   if (interrupted_ns_ != 0) seen_ns = std::exchange(interrupted_ns_, 0);
-  writer.write(
-      Done{at(seen_ns, op_, observed ? 0 : Done::kUnobserved), continuous_ ? seen_ns : last_busy_ns_});
+  const uint8_t flags = (observed ? 0 : Done::kUnobserved) | (woken ? Done::kWoken : 0);
+  writer.write(Done{at(seen_ns, op_, flags), continuous_ ? seen_ns : last_busy_ns_});
   if (acknowledged) writer.write(Waited{at(seen_ns, op_)});
   op_ = Op::none;
 }

@@ -49,7 +49,7 @@ class RegisterCore {
  private:
   void control(const Scope& scope, RegisterFunctions& functions, int64_t start_ns, uint32_t value);
   void begin_run(Writer& writer, int64_t start_ns, uint8_t flags);
-  void end_run(Writer& writer, int64_t seen_ns, bool acknowledged);
+  void end_run(Writer& writer, int64_t seen_ns, bool acknowledged, bool woken = false);
   bool is_running() const { return op_ != Op::none && generation_ == generation(); }
 
   std::vector<uint32_t> registers_;  // as last written

@@ -9,7 +9,7 @@ int64_t record_burst(const Scope& scope, Function& function, int64_t start_ns, u
   const int64_t end_ns = now_ns();
   auto* burst = scope.writer().reopen_last<Burst>();
   if (burst != nullptr && burst->head.id == function.id() && start_ns - burst->end_ns <= kLongestPauseNs &&
-      burst->count <= UINT32_MAX - count) {
+      end_ns - burst->end_ns <= Burst::kOpenNs && burst->count <= UINT32_MAX - count) {
     burst->end_ns = end_ns;
     burst->count += count;
     scope.writer().commit();

@@ -37,6 +37,8 @@ struct Node {
   bool has_left_capture;  // it, or a frame within, is not ours
   // One more than the distance from Origin::stack to the next return address; 0 ends the chain.
   mutable std::atomic<uint32_t> outer_offset_bytes;
+  // The first caller that was met. Most frames have no other, and it needs no search.
+  mutable std::atomic<const Node*> first_outer{nullptr};
 };
 
 std::atomic<const Node*> buckets[kBuckets];
@@ -199,10 +201,19 @@ Caller learn_chain(Origin origin) {
     }
     if (node->outer_offset_bytes != frame.outer_offset_bytes)
       node->outer_offset_bytes = 0;  // its size varies
+    if (inner != nullptr && inner->first_outer == nullptr) inner->first_outer = node;
     inner = node;
     if (node->outer_offset_bytes == 0) break;
   }
   return inner != nullptr ? inner->caller : Caller{};
+}
+
+[[gnu::noinline]] Caller learn_chain_unnoticed(Origin origin) {
+  const int64_t start_ns = now_ns();
+  Caller caller;
+  guarded([&] { caller = learn_chain(origin); });
+  note_first_use(start_ns);
+  return caller;
 }
 
 }  // namespace
@@ -213,11 +224,11 @@ Caller find_caller(Origin origin) {
     if (offset_bytes == 0) return node->caller;
     if (node->is_large && !is_within_own_stack(origin.stack, offset_bytes - 1 + sizeof(void*)))
       return node->caller;
-    node = find_node(node, word_at(origin.stack + offset_bytes - 1));
+    const void* address = word_at(origin.stack + offset_bytes - 1);
+    const Node* outer = node->first_outer.load(std::memory_order_acquire);
+    node = outer != nullptr && outer->address == address ? outer : find_node(node, address);
   }
-  Caller caller;
-  guarded([&] { caller = learn_chain(origin); });
-  return caller;
+  return learn_chain_unnoticed(origin);
 }
 
 void forget_sites() {

@@ -5,10 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "core/capture/guarded.h"
 #include "core/capture/locks.h"
+#include "core/capture/own_thread.h"
 #include "core/capture/simulator_clock.h"
 
 namespace xferprof::capture::watcher {
@@ -92,9 +91,8 @@ bool watch_once(bool& emulating) {
 }
 
 void* watch_until_idle(void*) {
-  prctl(PR_SET_NAME, "xferprof-watch");
+  become_own_thread("xferprof-watch");
   prctl(PR_SET_TIMERSLACK, 1000UL);
-  this_thread.inside = kWatchersThread;
   thread_writer();  // making its file later, under the lock, would hold up the host's wait
   bool emulating = false;
   for (bool alive = true; alive;) guarded([&] { alive = watch_once(emulating); });
@@ -111,19 +109,6 @@ void stop_at_exit() {
     forbid_simulator_clock(state().lanes.all()[i].device);
 }
 
-bool start_thread() {
-  // The host's signals are for its own threads.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread;
-  const bool made = pthread_create(&thread, nullptr, watch_until_idle, nullptr) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (made) pthread_detach(thread);
-  return made;
-}
-
 // Holds the lock, and afterwards does what must not be done under it.
 class Access {
  public:
@@ -137,7 +122,7 @@ class Access {
     if (wake_) syscall(SYS_futex, &self.wake_ups, FUTEX_WAKE_PRIVATE, 1);
     // Registered now, the handler runs before XRT's own objects are destroyed.
     if (handle_exit_) atexit(stop_at_exit);
-    if (spawn_ && !start_thread()) {
+    if (spawn_ && !start_own_thread(watch_until_idle)) {
       const Locked locked(watcher_lock);
       self.has_thread = false;
     }
@@ -284,6 +269,9 @@ Op Wait::end(int64_t now_ns) {
   Access access;
   --watch->waiters;
   if (watch->op != op_) return op_;  // it ended, and a callback has started it again
+  // The thread saw the end long before this waiter did, so waiters are not to be relied on.
+  if (watch->state == Watch::State::idle && now_ns - watch->seen_ns > PollSchedule::kCloseLookNs)
+    watch->lane->schedule.distrust();
   access.look_at(*watch, now_ns, true);
   access.plan(*watch->lane, now_ns);
   return acknowledge(*watch);

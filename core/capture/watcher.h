@@ -1,6 +1,6 @@
 // Finds out when runs end, whether the host waits for them at once, late or never. A thread looks at their
-// state words while the host does not; it never calls XRT, which would take wake-ups and callbacks from the
-// host.
+// state words, also while the host waits, since a waiter may wake late. It never calls XRT, which would take
+// wake-ups and callbacks from the host.
 #pragma once
 
 #include "core/capture/lanes.h"

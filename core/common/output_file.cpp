@@ -38,12 +38,13 @@ bool flush_to_disk(const fs::path& path) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path, Overwrite overwrite, FileKind kind)
+OutputFile::OutputFile(std::string path, Overwrite overwrite, FileKind kind, const std::string& written_as)
     : path_(std::move(path)), overwrite_(overwrite), kind_(std::move(kind)) {
   if (path_.empty()) fail("the output's name is empty");
   check_replaceable();
   for (int attempt = 0;; ++attempt) {
-    temporary_path_ = fmt::format("{}{}{}-{}", path_, kTemporaryInfix, getpid(), attempt);
+    temporary_path_ =
+        fmt::format("{}{}{}-{}", written_as.empty() ? path_ : written_as, kTemporaryInfix, getpid(), attempt);
     removal_ = std::make_unique<OnInterruption>(OnInterruption::Action::remove, temporary_path_);
     const int descriptor = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0 && errno == EEXIST) continue;

@@ -15,8 +15,10 @@ enum class Overwrite { no, yes };
 class OutputFile {
  public:
   // Throws Error if `path` exists and may not be replaced, or if its folder cannot be written. Even
-  // Overwrite::yes replaces only an empty file or one of this kind.
-  OutputFile(std::string path, Overwrite overwrite, FileKind kind = trace_kind());
+  // Overwrite::yes replaces only an empty file or one of this kind. Until it is committed it lies
+  // beside `path`, or beside `written_as`, which must be on the same file system.
+  OutputFile(std::string path, Overwrite overwrite, FileKind kind = trace_kind(),
+             const std::string& written_as = "");
   OutputFile(OutputFile&& other) noexcept = default;
   OutputFile& operator=(OutputFile&&) = delete;
   ~OutputFile();

@@ -3,6 +3,14 @@
 #include "core/store/own_calls.h"
 
 namespace xferprof::ingest {
+namespace {
+
+// Whatever a damaged journal says, the sum stays a time.
+void add_time(Ns& total_ns, Ns start_ns, Ns end_ns) {
+  total_ns = std::min(total_ns + std::max<Ns>(end_ns - start_ns, 0), Ns{1} << 56);
+}
+
+}  // namespace
 
 OpenCall* ProcessIngest::present_call(ThreadState& thread) {
   return thread.depth != 0 ? &thread.calls[thread.depth - 1] : nullptr;
@@ -19,6 +27,7 @@ OpenCall& ProcessIngest::open_call(ThreadState& thread, const journal::Head& hea
   call.api = Api::opencl;
   call.is_burst = false;
   call.last_transfer = Op::none;
+  ++recording_.overhead.calls;
   if ((head.flags & journal::kInternal) != 0) return call;
   const Names::Origin origin = names_.origin(head.id, site);
   call.row.id = context_.writer.new_event_id();
@@ -26,6 +35,7 @@ OpenCall& ProcessIngest::open_call(ThreadState& thread, const journal::Head& hea
   call.row.site = origin.site;
   call.api = origin.api;
   ++recording_.calls;
+  recording_.overhead.python_calls += origin.from_python;
   thread.is_programs = true;
   return call;
 }
@@ -55,6 +65,28 @@ void ProcessIngest::close_burst(ThreadState& thread) {
     close_call(thread, Status::ok, call->row.end_ns);
 }
 
+// A runtime's own thread has no calls in the trace, so it gets none of ours either.
+void ProcessIngest::add_own_call(const ThreadState& thread, std::string_view name, int64_t start_ns,
+                                 int64_t end_ns) {
+  if (!thread.is_programs) return;
+  Call call = {context_.writer.new_event_id(), id_, thread.id,
+               context_.catalog.intern_function(name, Api::unknown, CallRole::other)};
+  call.start_ns = context_.time_of(start_ns);
+  call.end_ns = std::max(call.start_ns, context_.time_of(end_ns));
+  context_.writer.add(call);
+}
+
+void ProcessIngest::on(ThreadState& thread, const journal::Hashing& record) {
+  add_own_call(thread, kHashCall, record.head.time_ns, record.end_ns);
+  add_time(recording_.overhead.hashing_ns, context_.time_of(record.head.time_ns),
+           context_.time_of(record.end_ns));
+}
+
+void ProcessIngest::on(ThreadState&, const journal::Collecting& record) {
+  add_time(recording_.overhead.collecting_ns, context_.time_of(record.head.time_ns),
+           context_.time_of(record.end_ns));
+}
+
 void ProcessIngest::on(ThreadState& thread, const journal::CallBegin& record) {
   open_call(thread, record.head, record.site);
 }
@@ -63,6 +95,7 @@ void ProcessIngest::on(ThreadState& thread, const journal::Burst& record) {
   OpenCall& call = open_call(thread, record.head, record.site);
   call.is_burst = true;
   call.row.count = std::max<uint32_t>(record.count, 1);
+  recording_.overhead.calls += call.row.count - 1;
   call.row.end_ns = context_.time_of(record.end_ns);
   last_ns_ = std::max(last_ns_, call.row.end_ns);
 }

@@ -36,7 +36,8 @@ void Commands::add_queue(const journal::Queue& record, DeviceState& device) {
   const bool in_order = (record.head.flags & journal::Queue::kInOrder) != 0;
   const QueueId id = context_.catalog.queues.add({{}, device.id, in_order});
   queue_by_key_[record.key] = &queues_.emplace_back(
-      QueueState{id, &device, in_order, (record.head.flags & journal::Queue::kOverXrt) != 0});
+      QueueState{id, &device, in_order, (record.head.flags & journal::Queue::kOverXrt) != 0,
+                 (record.head.flags & journal::Queue::kProfilingAdded) != 0});
 }
 
 void Commands::begin(const journal::Command& record, const Operation& base) {
@@ -142,6 +143,11 @@ void Commands::enqueued(const journal::Enqueued& record) {
   if (command.has_event) {
     by_event_[record.event] = entry->second;
     if (command.base.queued_ns > doubted_ns_) doubted_migrations_.clear();
+    if (command.queue->over_xrt) return;
+    Overhead::Commands& counts = overhead_.timed_by_driver[command.base.device];
+    ++counts.all;
+    counts.with_profiling_added += command.queue->profiling_added;
+    counts.with_event_added += (record.head.flags & journal::Enqueued::kOwnEvent) != 0;
     return;
   }
   // Without an event it ends with what it waits for. One that was refused did nothing, and has its call's

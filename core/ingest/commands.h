@@ -4,6 +4,7 @@
 
 #include "core/ingest/clock_fit.h"
 #include "core/ingest/operations.h"
+#include "core/ingest/overhead.h"
 
 namespace xferprof::ingest {
 
@@ -15,6 +16,7 @@ struct QueueState {
   DeviceState* device;
   bool in_order;
   bool over_xrt;
+  bool profiling_added;
   CommandPointer barrier;            // what every later command waits for
   std::deque<CommandPointer> loose;  // those that no later one of this queue waits for, and no call has
 };
@@ -58,7 +60,8 @@ struct CommandState {
 
 class Commands {
  public:
-  Commands(Context& context, Operations& operations) : context_(context), operations_(operations) {}
+  Commands(Context& context, Operations& operations, Overhead& overhead)
+      : context_(context), operations_(operations), overhead_(overhead) {}
 
   void add_queue(const journal::Queue& record, DeviceState& device);
   // `base` has the call, the thread and the time.
@@ -95,6 +98,7 @@ class Commands {
 
   Context& context_;
   Operations& operations_;
+  Overhead& overhead_;
   std::deque<QueueState> queues_;
   std::unordered_map<Key, QueueState*> queue_by_key_;
   std::map<Op, CommandPointer> open_;

@@ -1,5 +1,7 @@
 #include "core/ingest/cu_schedule.h"
 
+#include "core/ingest/wake_ups.h"
+
 namespace xferprof::ingest {
 namespace {
 
@@ -20,6 +22,36 @@ void correct_guess(ScheduledRun& run) {
       if (can_have_run_it(cu) && (run.cu == guessed || cu->free_ns < run.cu->free_ns)) run.cu = cu;
   leave_queue(*guessed, run.row.id);
   run.row.cu = run.cu->id;
+}
+
+// A waiter is woken soon after the end, however long ago the last look was.
+Ns earliest_likely_end_ns(const SeenEnd& seen) {
+  if (!known(seen.wake_ns)) return seen.last_busy_ns;
+  return std::max(seen.last_busy_ns, seen.seen_ns - std::max(2 * seen.wake_ns, kUsualWakeNs));
+}
+
+// The midpoint of two looks errs the same way in every iteration of a loop. What other runs have shown of a
+// waiter's delay or of this CU's runs tells better, where it agrees with the looks.
+void refine_end(Run& run, const SeenEnd& seen, CuState& cu) {
+  constexpr Ns kCloseEnoughNs = 5'000;
+  const Interval between{std::max(seen.last_busy_ns, run.start_ns), std::max(seen.seen_ns, run.start_ns)};
+  if (run.end_timing != Timing::host || run.kind != RunKind::single || run.status != Status::ok) return;
+  cu.run_ns.add({between.start_ns - run.start_ns, between.end_ns - run.start_ns});
+  if (between.end_ns - between.start_ns <= kCloseEnoughNs) return;
+  Ns likely_ns = run.end_ns;
+  if (known(seen.wake_ns)) {
+    likely_ns = seen.seen_ns - seen.wake_ns;
+  } else if (const auto duration = cu.run_ns.likeliest()) {
+    likely_ns = run.start_ns + (duration->least_ns + duration->most_ns) / 2;
+  }
+  if (likely_ns < between.start_ns || likely_ns > between.end_ns) return;
+  run.end_ns = likely_ns;
+  run.end_error_ns = std::max(likely_ns - seen.last_busy_ns, between.end_ns - likely_ns);
+}
+
+void keep_looks(Run& run, const SeenEnd& seen) {
+  run.since_busy_ns = run.end_ns - std::min(std::max(seen.last_busy_ns, run.submit_ns), run.end_ns);
+  run.until_done_ns = std::max<Ns>(seen.seen_ns - run.end_ns, 0);
 }
 
 }  // namespace
@@ -60,21 +92,29 @@ void end_runs(const std::vector<std::pair<ScheduledRun*, SeenEnd>>& ended) {
     if (run->cu != nullptr) correct_guess(*run);
     if (ended.size() > 1 && run->cu != nullptr) ++shares[run->cu].second;
   }
-  for (auto [run, seen] : ended) {
+  for (const auto& [run, looks] : ended) {
+    SeenEnd seen = looks;
+    seen.last_busy_ns = earliest_likely_end_ns(looks);
     Run& row = run->row;
     CuState* cu = run->cu;
     row.start_ns = std::max(run->not_before_ns, cu != nullptr ? cu->free_ns : 0);
     row.start_timing = Timing::inferred;
     if (cu == nullptr) {
       set_end(row, seen);
+      keep_looks(row, looks);
       continue;
     }
     if (cu->can_overlap_runs && row.kind == RunKind::single && row.submit_ns < cu->earliest_free_ns)
       row.kind = RunKind::spacing;
     seen.last_busy_ns = std::max({seen.last_busy_ns, cu->earliest_free_ns, row.submit_ns});
     const auto share = shares.find(cu);
-    share != shares.end() ? set_end(row, seen, share->second.first++, share->second.second)
-                          : set_end(row, seen);
+    if (share != shares.end() && share->second.second > 1) {
+      set_end(row, seen, share->second.first++, share->second.second);
+    } else {
+      set_end(row, seen);
+      refine_end(row, seen, *cu);
+    }
+    keep_looks(row, looks);
     cu->free_ns = row.end_ns;
     cu->earliest_free_ns = std::min(seen.last_busy_ns, row.end_ns);
   }

@@ -18,6 +18,7 @@ struct SeenEnd {
   Ns seen_ns;
   bool failed;
   bool unobserved;
+  Ns wake_ns = kUnknown;  // how late seen_ns is likely to be, if a waiter was woken then
 };
 
 // The driver gives a run, as it is submitted, to the allowed CU that has been used least.

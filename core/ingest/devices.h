@@ -4,6 +4,7 @@
 #include <deque>
 #include <set>
 
+#include "core/ingest/consensus.h"
 #include "core/ingest/context.h"
 #include "core/ingest/xclbin.h"
 
@@ -19,6 +20,7 @@ struct CuState {
   std::deque<EventId> in_flight;  // in order of submission
   Ns free_ns = 0;
   Ns earliest_free_ns = 0;  // the least that free_ns may truly be
+  Consensus run_ns;
 };
 
 // The CUs that a run may use.

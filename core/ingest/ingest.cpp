@@ -2,71 +2,54 @@
 
 #include <fmt/core.h>
 
-#include <queue>
-
 #include "core/common/progress.h"
-#include "core/ingest/process.h"
+#include "core/ingest/event_streams.h"
 #include "core/ingest/session_facts.h"
 
 namespace xferprof::ingest {
-namespace {
 
-struct EventStream {
-  ProcessIngest& process;
-  journal::StreamReader reader;
-  ThreadState thread;
-  const journal::Head* next = nullptr;
-};
+class JournalIngest::State {
+ public:
+  State(const std::string& journal_folder, TraceWriter& writer)
+      : folder(journal_folder), session(journal::read_session(folder)), context(folder, *session, writer) {}
 
-// The records of one look at the runs in flight have one time, and must be taken together.
-bool continues_look(const EventStream& stream) {
-  return stream.next != nullptr &&
-         (stream.next->type == journal::Type::done || stream.next->type == journal::Type::driver_times) &&
-         stream.next->time_ns == stream.thread.look_ns;
-}
+  // Learns of the processes, threads and records that have come since. Returns how many bytes are unread.
+  uint64_t look_again(bool for_the_last_time);
+  void conclude(const Sources& sources);
 
-void merge_by_time(std::deque<EventStream>& streams) {
-  using Entry = std::pair<int64_t, size_t>;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> earliest;
-  uint64_t total_bytes = 0;
-  for (size_t i = 0; i < streams.size(); ++i) {
-    total_bytes += streams[i].reader.total_bytes();
-    if ((streams[i].next = streams[i].reader.next()) != nullptr)
-      earliest.emplace(streams[i].next->time_ns, i);
-  }
-  Progress progress("building the trace", total_bytes);
-  while (!earliest.empty()) {
-    const size_t index = earliest.top().second;
-    earliest.pop();
-    EventStream& stream = streams[index];
-    const int64_t until_ns = earliest.empty() ? journal::kNever : earliest.top().first;
-    do {
-      progress.advance(stream.next->words * uint64_t{8});
-      stream.thread.look_ns = stream.next->time_ns;
-      stream.process.handle(stream.thread, *stream.next);
-      stream.next = stream.reader.next();
-      if (!stream.thread.ended.empty() && !continues_look(stream)) stream.process.settle(stream.thread);
-    } while (stream.next != nullptr && (stream.next->time_ns <= until_ns || !stream.thread.ended.empty()));
-    if (stream.next != nullptr) earliest.emplace(stream.next->time_ns, index);
-  }
-}
-
-}  // namespace
-
-void ingest_journal(const std::string& folder, TraceWriter& writer, const ExactRunSource& exact_runs) {
-  const std::unique_ptr<journal::Session> session = journal::read_session(folder);
-  Context context(folder, *session, writer);
-  Recording recording(context);
+  std::string folder;
+  std::unique_ptr<journal::Session> session;
+  Context context;
+  Recording recording{context};
   std::deque<ProcessIngest> processes;
   std::deque<EventStream> streams;
-  for (const journal::ProcessFiles& files : journal::list_processes(folder)) {
-    // Their lengths are taken first: the names of a live process then cover all that is read of it.
-    std::vector<journal::StreamReader> readers(files.events.begin(), files.events.end());
-    ProcessIngest& process = processes.emplace_back(recording, files.names);
-    for (journal::StreamReader& reader : readers) streams.push_back({process, std::move(reader)});
-  }
-  merge_by_time(streams);
 
+ private:
+  std::map<std::string, ProcessIngest*> process_of_file_;
+  std::set<std::string> streams_opened_;
+};
+
+uint64_t JournalIngest::State::look_again(bool for_the_last_time) {
+  journal::read_session_into(folder, *session);
+  // Their lengths are taken first: the names of a live process then cover all that is read of it.
+  for (EventStream& stream : streams) stream.reader.refresh();
+  for (const journal::ProcessFiles& files : journal::list_processes(folder)) {
+    // Until a process has a stream, its file of names may still lack its pid.
+    if (!for_the_last_time && (files.names.empty() || files.events.empty())) continue;
+    ProcessIngest*& process = process_of_file_[files.names.empty() ? files.events.front() : files.names];
+    if (process == nullptr) process = &processes.emplace_back(recording, files.names);
+    for (const std::string& path : files.events)
+      if (streams_opened_.insert(path).second) streams.push_back({*process, journal::StreamReader(path)});
+  }
+  for (ProcessIngest& process : processes)
+    if (!process.read_new_names()) throw TooEarly();
+  uint64_t unread_bytes = 0;
+  for (const EventStream& stream : streams) unread_bytes += stream.reader.unread_bytes();
+  if (!resume(streams)) throw TooEarly();
+  return unread_bytes;
+}
+
+void JournalIngest::State::conclude(const Sources& sources) {
   int64_t damaged = 0;
   for (EventStream& stream : streams) {
     stream.process.end_thread(stream.thread);
@@ -86,10 +69,32 @@ void ingest_journal(const std::string& folder, TraceWriter& writer, const ExactR
         fmt::format("{} has changed or gone since it ran, so its calls have no lines", path));
   recording.parameters.finish();
   describe_session(context, recording.calls, recording.operations.count());
-  const bool emulated = recording.operations.simulated.has_runs() && exact_runs;
-  recording.operations.simulated.finish(emulated ? exact_runs(*session, writer.duration_ns())
+  describe_overhead(context, recording.overhead, recording.operations.count(), sources.driver_costs);
+  const bool emulated = recording.operations.simulated.has_runs() && sources.exact_runs;
+  recording.operations.simulated.finish(emulated ? sources.exact_runs(*session, context.writer.duration_ns())
                                                  : std::vector<ExactRun>());
   recording.operations.finish();
+}
+
+JournalIngest::JournalIngest(const std::string& folder, TraceWriter& writer)
+    : state_(std::make_unique<State>(folder, writer)) {}
+
+JournalIngest::~JournalIngest() = default;
+
+void JournalIngest::catch_up(int64_t until_ns, const std::function<bool()>& interrupted) {
+  state_->look_again(false);
+  merge_by_time(state_->streams, until_ns, [&](uint64_t) { return !interrupted(); });
+}
+
+void JournalIngest::finish(const Sources& sources) {
+  {
+    Progress progress("building the trace", state_->look_again(true));
+    merge_by_time(state_->streams, journal::kNever, [&](uint64_t bytes) {
+      progress.advance(bytes);
+      return true;
+    });
+  }
+  state_->conclude(sources);
 }
 
 }  // namespace xferprof::ingest

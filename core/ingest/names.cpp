@@ -19,8 +19,15 @@ void Names::keep(const journal::Head& head, Record Entry::*field) {
 
 Names::Names(Catalog& catalog, SourceLines& lines, const std::string& path)
     : catalog_(catalog), lines_(lines) {
-  if (path.empty()) return;
-  journal::StreamReader reader(path);
+  if (!path.empty()) reader_.emplace(path);
+  read_on();
+}
+
+bool Names::read_on() {
+  if (!reader_ || damaged_) return true;
+  journal::StreamReader& reader = *reader_;
+  reader.refresh();
+  bool in_time = true;
   while (const journal::Head* head = reader.next()) {
     if (const auto* record =
             head->type == Type::process ? journal::record_as<journal::Process>(*head) : nullptr) {
@@ -48,14 +55,17 @@ Names::Names(Catalog& catalog, SourceLines& lines, const std::string& path)
         keep(*head, &Entry::source);
         break;
       case Type::file_alias:
-        if (const auto* alias = journal::record_as<journal::FileAlias>(*head))
+        if (const auto* alias = journal::record_as<journal::FileAlias>(*head)) {
           aliases_[alias->file] = alias->alias;
+          in_time = in_time && files_in_use_.count(alias->file) == 0;
+        }
         break;
       default:
         break;
     }
   }
   damaged_ = reader.next() != nullptr || reader.damaged();
+  return in_time;
 }
 
 Names::Entry* Names::find(uint32_t id, Type type) {
@@ -80,6 +90,7 @@ std::vector<SourceLine> Names::python_frames(const Entry& site) {
   for (const Entry* frame = &site; frame != nullptr && frames.size() < kLongestChain;
        frame = find(number(frame->source.outer), Type::source_site)) {
     const journal::SourceSite& source = frame->source;
+    files_in_use_.insert(source.file);
     const auto alias = aliases_.find(source.file);
     frames.push_back({string(alias != aliases_.end() ? alias->second : source.file),
                       static_cast<int>(source.line), string(source.function)});
@@ -122,6 +133,7 @@ Names::Origin Names::origin(uint32_t function_id, journal::Site site_id) {
   if (site != nullptr) {
     if (!site->site_id) site->site_id = resolve(*site);
     origin.site = site->site_id.value_or(SiteId::none);
+    origin.from_python = site->type == Type::source_site;
   }
   Entry* function = find(function_id, Type::function);
   if (function == nullptr) {

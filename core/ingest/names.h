@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "core/ingest/context.h"
 #include "core/ingest/source_lines.h"
@@ -12,6 +13,9 @@ class Names {
  public:
   // `path` may be empty, or the file damaged: what is not there has no name.
   Names(Catalog& catalog, SourceLines& lines, const std::string& path);
+
+  // Takes in the names that were given since. Returns false if one would have changed a site that is in use.
+  bool read_on();
 
   const std::optional<journal::Process>& process() const { return process_; }
   const std::string& command() const { return command_; }
@@ -25,6 +29,7 @@ class Names {
     SiteId site;
     Api api;
     CallRole role;
+    bool from_python;
   };
   Origin origin(uint32_t function, journal::Site site);
 
@@ -53,6 +58,8 @@ class Names {
 
   Catalog& catalog_;
   SourceLines& lines_;
+  std::optional<journal::StreamReader> reader_;
+  std::set<journal::Text> files_in_use_;
   std::vector<Entry> entries_;  // by id, from 1
   std::map<journal::Text, journal::Text> aliases_;
   std::optional<journal::Process> process_;

@@ -91,13 +91,7 @@ void ProcessIngest::on(ThreadState&, const journal::Free& record) {
 }
 
 void ProcessIngest::on(ThreadState& thread, const journal::SimulatedTime& record) {
-  if (thread.is_programs) {
-    Call call = {context_.writer.new_event_id(), id_, thread.id,
-                 context_.catalog.intern_function(kSimulatorClockCall, Api::unknown, CallRole::other)};
-    call.start_ns = context_.time_of(record.asked_ns);
-    call.end_ns = std::max(call.start_ns, context_.time_of(record.head.time_ns));
-    context_.writer.add(call);
-  }
+  add_own_call(thread, kSimulatorClockCall, record.asked_ns, record.head.time_ns);
   if (const DeviceState* device = device_of(record.device))
     recording_.operations.simulated.sample(
         id_, device->id, {context_.time_of(record.asked_ns), context_.time_of(record.head.time_ns)},

@@ -7,7 +7,7 @@ ProcessIngest::ProcessIngest(Recording& recording, const std::string& names_path
       context_(recording.context),
       names_(context_.catalog, recording.lines, names_path),
       buffers_(context_, recording.devices, recording.parameters),
-      commands_(context_, recording.operations) {
+      commands_(context_, recording.operations, recording.overhead) {
   Process row{{}, context_.host, context_.catalog.intern(names_.command())};
   if (const auto& process = names_.process()) {
     row.pid = process->head.id;
@@ -23,6 +23,7 @@ void ProcessIngest::dispatch(ThreadState& thread, const journal::Head& head) {
 
 void ProcessIngest::handle(ThreadState& thread, const journal::Head& head) {
   last_ns_ = std::max(last_ns_, context_.time_of(head.time_ns));
+  ++recording_.overhead.records;
 #define XFERPROF_CASE(Record)  \
   case journal::Record::kType: \
     return dispatch<journal::Record>(thread, head)
@@ -51,6 +52,8 @@ void ProcessIngest::handle(ThreadState& thread, const journal::Head& head) {
     XFERPROF_CASE(Sync);
     XFERPROF_CASE(Transfer);
     XFERPROF_CASE(Hash);
+    XFERPROF_CASE(Hashing);
+    XFERPROF_CASE(Collecting);
     XFERPROF_CASE(Moved);
     XFERPROF_CASE(Run);
     XFERPROF_CASE(After);

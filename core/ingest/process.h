@@ -4,6 +4,7 @@
 #include "core/ingest/commands.h"
 #include "core/ingest/cu_schedule.h"
 #include "core/ingest/names.h"
+#include "core/ingest/wake_ups.h"
 
 namespace xferprof::ingest {
 
@@ -17,6 +18,8 @@ struct Recording {
   Parameters parameters;
   Operations operations;
   int64_t calls = 0;
+  Overhead overhead;
+  WakeUps wake_ups;
 };
 
 struct OpenCall {
@@ -45,6 +48,7 @@ class ProcessIngest {
 
   ProcessId id() const { return id_; }
   bool names_damaged() const { return names_.damaged(); }
+  bool read_new_names() { return names_.read_on(); }
   void handle(ThreadState& thread, const journal::Head& head);
   // Between one record and the next of a stream, once no more runs can be found ended by the same look.
   void settle(ThreadState& thread);
@@ -61,6 +65,11 @@ class ProcessIngest {
     Operation asked;
     std::vector<uint64_t> record;  // a journal::Run with its tail
   };
+  // An operation whose end the host has not heard of yet.
+  struct Unacknowledged {
+    EventId id;
+    Interval ended{kUnknown, kUnknown};  // the two looks between which it ended, unless a waiter saw that
+  };
   template <class Record>
   void dispatch(ThreadState& thread, const journal::Head& head);
 
@@ -69,6 +78,7 @@ class ProcessIngest {
   static OpenCall* present_call(ThreadState& thread);
   void close_call(ThreadState& thread, Status status, Ns end_ns);
   void close_burst(ThreadState& thread);
+  void add_own_call(const ThreadState& thread, std::string_view name, int64_t start_ns, int64_t end_ns);
   void on(ThreadState& thread, const journal::Thread& record);
   void on(ThreadState& thread, const journal::Exit& record);
   void on(ThreadState& thread, const journal::CallBegin& record);
@@ -99,6 +109,8 @@ class ProcessIngest {
   void on(ThreadState& thread, const journal::Sync& record);
   void on(ThreadState& thread, const journal::Transfer& record);
   void on(ThreadState& thread, const journal::Hash& record);
+  void on(ThreadState& thread, const journal::Hashing& record);
+  void on(ThreadState& thread, const journal::Collecting& record);
   void on(ThreadState& thread, const journal::Moved& record);
   const CuChoice& cus_for(DeviceState& device, const journal::Run& record, TextId kernel);
   void on(ThreadState& thread, const journal::Run& record);
@@ -129,7 +141,7 @@ class ProcessIngest {
   std::map<Op, SuspectedRun> suspected_runs_;
   std::map<Op, Transfer> transfers_;  // in flight, and streams that have just ended
   std::deque<Op> ended_streams_;
-  std::unordered_map<Op, EventId> unacknowledged_;
+  std::unordered_map<Op, Unacknowledged> unacknowledged_;
   std::multimap<Op, Op> held_back_;  // a run, and one that waits for it
   std::vector<std::pair<ScheduledRun*, SeenEnd>> ending_;
   Ns last_ns_ = 0;

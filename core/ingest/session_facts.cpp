@@ -8,19 +8,6 @@
 namespace xferprof::ingest {
 namespace {
 
-// A hooked call reads the clock twice, and its records cost about as much again (docs/performance.md).
-int64_t estimate_overhead_ns(int64_t calls, int64_t operations) {
-  constexpr int kReads = 200;
-  int64_t fastest_ns = INT64_MAX;
-  for (int attempt = 0; attempt < 5; ++attempt) {
-    const int64_t start_ns = journal::now_ns();
-    int64_t end_ns = start_ns;
-    for (int i = 0; i < kReads; ++i) end_ns = journal::now_ns();
-    fastest_ns = std::min(fastest_ns, end_ns - start_ns);
-  }
-  return (3 * calls + operations) * fastest_ns / kReads;
-}
-
 void note_program(Context& context) {
   const journal::Session& session = context.session;
   if (session.program_pid <= 0) return;
@@ -130,7 +117,6 @@ void describe_session(Context& context, int64_t calls, int64_t operations) {
   info["arguments"] = session.omit_arguments != 0 ? "omitted" : "kept";
   info["home_folder"] = journal::text_of(session.home_folder);
   info["recording_id"] = fmt::format("{:016x}", session.id);
-  info["overhead_ns"] = std::to_string(estimate_overhead_ns(calls, operations));
   if (session.end_ns != journal::kNever && session.end_ns <= session.finished_ns) {
     context.writer.extend_to(context.time_of(session.end_ns));
   } else if (session.finished_ns != 0) {

@@ -53,7 +53,7 @@ void ProcessIngest::on(ThreadState& thread, const journal::Transfer& record) {
   } else if (!commands_.add_transfer(record, buffers_) && transfers_.count(op) == 0) {
     Transfer& transfer = transfers_[op] = new_transfer(thread, record);
     transfer.status = Status::unfinished;
-    unacknowledged_[op] = transfer.id;
+    unacknowledged_[op] = {transfer.id};
   }
 }
 
@@ -93,6 +93,7 @@ void ProcessIngest::open_run(const journal::Run& record, const Operation& asked)
   const Op op{record.head.id};
   const TextId kernel = names_.text(record.kernel);
   const Ns time_ns = context_.time_of(record.head.time_ns);
+  ++recording_.overhead.runs_and_commands;
   DeviceState& device = some_device(device_of(record.device));
   OpenRun& run = runs_.emplace_hint(runs_.end(), op, OpenRun{})->second;
   run.by_register = (record.head.flags & journal::Run::kByRegister) != 0;
@@ -112,7 +113,7 @@ void ProcessIngest::open_run(const journal::Run& record, const Operation& asked)
   if (row.call == EventId::none) {
     commands_.adopt(row, record.command);
   } else {
-    unacknowledged_[op] = row.id;
+    unacknowledged_[op] = {row.id};
   }
   recording_.operations.pass_arguments(row, record, run.allowed->buffers, &device, buffers_);
 }
@@ -147,13 +148,23 @@ void ProcessIngest::on(ThreadState&, const journal::DriverTimes& record) {
 void ProcessIngest::on(ThreadState& thread, const journal::Done& record) {
   constexpr size_t kStreamsKept = 64;  // until the host has asked how much arrived
   const Op op{record.head.id};
-  const SeenEnd seen{context_.time_of(record.last_busy_ns), context_.time_of(record.head.time_ns),
-                     (record.head.flags & journal::Done::kFailed) != 0,
-                     (record.head.flags & journal::Done::kUnobserved) != 0};
   if (const auto run = suspected_runs_.extract(op); !run.empty())
     open_run(*reinterpret_cast<const journal::Run*>(run.mapped().record.data()), run.mapped().asked);
+  SeenEnd seen{context_.time_of(record.last_busy_ns), context_.time_of(record.head.time_ns),
+               (record.head.flags & journal::Done::kFailed) != 0,
+               (record.head.flags & journal::Done::kUnobserved) != 0};
+  const Interval between{std::min(seen.last_busy_ns, seen.seen_ns), seen.seen_ns};
+  if ((record.head.flags & journal::Done::kWoken) != 0) {
+    recording_.wake_ups.add(between, seen.seen_ns);
+    seen.wake_ns = recording_.wake_ups.likely_ns();
+  } else if (const auto found = unacknowledged_.find(op); found != unacknowledged_.end()) {
+    found->second.ended = between;
+  }
   const auto transfer = transfers_.find(op);
-  if (transfer == transfers_.end()) return thread.ended.emplace_back(op, seen), void();
+  if (transfer == transfers_.end()) {
+    thread.ended.emplace_back(op, seen);
+    return;
+  }
   if (transfer->second.status != Status::unfinished) return;
   set_end(transfer->second, seen);
   ended_streams_.push_back(op);
@@ -188,11 +199,18 @@ void ProcessIngest::settle(ThreadState& thread) {
 void ProcessIngest::on(ThreadState& thread, const journal::Waited& record) {
   const auto waited = unacknowledged_.extract(Op{record.head.id});
   const OpenCall* call = present_call(thread);
-  if (!waited.empty() && call != nullptr && call->row.id != EventId::none)
-    context_.writer.add(Dependency{waited.mapped(), call->row.id, DependencyKind::wait});
+  if (waited.empty() || call == nullptr || call->row.id == EventId::none) return;
+  const auto& [id, ended] = waited.mapped();
+  context_.writer.add(Dependency{id, call->row.id, DependencyKind::wait});
+  // The watcher found it ended while this call was still asleep.
+  const Ns woken_ns = context_.time_of(record.head.time_ns);
+  if (!call->is_burst && known(ended.end_ns) && call->row.start_ns <= ended.start_ns &&
+      ended.end_ns < woken_ns)
+    recording_.wake_ups.add(ended, woken_ns);
 }
 
 void ProcessIngest::on(ThreadState& thread, const journal::Command& record) {
+  ++recording_.overhead.runs_and_commands;
   commands_.begin(record, asked_by(thread, context_.time_of(record.head.time_ns)));
 }
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <string>
 
+#include "core/journal/clock.h"
 #include "core/journal/escapes.h"
 
 namespace xferprof::journal {
@@ -62,6 +63,11 @@ struct alignas(8) Session {
   std::atomic<uint32_t> no_opencl_platform;  // a process asked for them, and the loader had found none
   uint32_t unused;
   int64_t delay_ns;  // from the program's start to begin_ns
+  CounterFit counter_fit;
+  // What the hosts' threads have spent on moving their rings to their logs.
+  std::atomic<int64_t> logging_ns;
+  // And on what is done once: making their files, and unwinding each chain of callers.
+  std::atomic<int64_t> first_uses_ns;
 
   // Ends the whole recording at `now_ns`: with one thread's records missing, later figures would be wrong.
   void cut_short(int32_t cause, int64_t now_ns);
@@ -69,7 +75,7 @@ struct alignas(8) Session {
   void spend(uint64_t bytes);
 };
 inline constexpr int64_t kShortestSessionBytes = 3560;
-static_assert(sizeof(Session) == 12032 && std::atomic<int64_t>::is_always_lock_free);
+static_assert(sizeof(Session) == 12088 && std::atomic<int64_t>::is_always_lock_free);
 
 // A stream of records. Its file is this header, a ring that is mapped, and the log. The writer moves a full
 // ring to the log's end, so the records are the log's first `logged_bytes` and then the ring's start.

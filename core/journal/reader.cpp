@@ -27,7 +27,10 @@ bool ends_with(std::string_view name, std::string_view suffix) {
 
 }  // namespace
 
-StreamReader::StreamReader(std::string path) : path_(std::move(path)) {
+StreamReader::StreamReader(std::string path) : path_(std::move(path)) { refresh(); }
+
+void StreamReader::refresh() {
+  if (damaged_) return;
   const File file(path_.c_str(), kReadFlags);
   if (!file) fail_on(path_);
   StreamHeader header{};
@@ -36,7 +39,17 @@ StreamReader::StreamReader(std::string path) : path_(std::move(path)) {
   damaged_ = header.magic != kStreamMagic || header.version != kVersion;
   if (damaged_) return;
   log_offset_bytes_ = header.log_offset_bytes;
-  total_bytes_ = header.written_bytes;
+  total_bytes_ = std::max<uint64_t>(total_bytes_, header.written_bytes);
+}
+
+void StreamReader::drop_buffer() {
+  buffer_ = std::vector<uint64_t>();
+  position_bytes_ = filled_bytes_ = 0;
+}
+
+void StreamReader::put_back(const Head& record) {
+  fetched_bytes_ -= filled_bytes_ - position_bytes_ + record.words * size_t{8};
+  drop_buffer();
 }
 
 // Appends to the buffer from the log or, beyond its end, from the ring.
@@ -74,31 +87,36 @@ bool StreamReader::fill(size_t wanted_bytes) {
 
 const Head* StreamReader::next() {
   const auto head = [this] { return reinterpret_cast<const Head*>(buffer_.data() + position_bytes_ / 8); };
-  if (!damaged_ && fill(sizeof(Head))) {
+  const auto holds = [this](size_t bytes) { return filled_bytes_ - position_bytes_ >= bytes || fill(bytes); };
+  if (!damaged_ && holds(sizeof(Head))) {
     const size_t bytes = head()->words * size_t{8};
-    if (head()->type != Type::none && bytes >= sizeof(Head) && bytes <= kMaxRecordBytes && fill(bytes)) {
+    if (head()->type != Type::none && bytes >= sizeof(Head) && bytes <= kMaxRecordBytes && holds(bytes)) {
       const Head* record = head();
       position_bytes_ += bytes;
       return record;
     }
   }
   damaged_ = damaged_ || position_bytes_ != filled_bytes_ || fetched_bytes_ != total_bytes_;
-  buffer_ = std::vector<uint64_t>();
+  drop_buffer();
   return nullptr;
 }
 
 std::unique_ptr<Session> read_session(const std::string& folder) {
+  auto session = std::make_unique<Session>();
+  read_session_into(folder, *session);
+  return session;
+}
+
+void read_session_into(const std::string& folder, Session& session) {
   const std::string path = folder + "/session";
   const File file(path.c_str(), kReadFlags);
   if (!file) fail_on(path);
-  auto session = std::make_unique<Session>();
-  if (pread(file.descriptor(), session.get(), sizeof(Session), 0) < kShortestSessionBytes ||
-      session->magic != kSessionMagic)
+  if (pread(file.descriptor(), &session, sizeof(Session), 0) < kShortestSessionBytes ||
+      session.magic != kSessionMagic)
     throw std::runtime_error(path + " is damaged, or is not part of a journal");
-  if (session->version != kVersion)
-    throw std::runtime_error(folder + " has journal format " + std::to_string(session->version) +
+  if (session.version != kVersion)
+    throw std::runtime_error(folder + " has journal format " + std::to_string(session.version) +
                              ", from a later xferprof: upgrade to read it");
-  return session;
 }
 
 std::vector<ProcessFiles> list_processes(const std::string& folder) {

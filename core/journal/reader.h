@@ -34,19 +34,25 @@ std::string_view text_of(const Record& record) {
   return tail.substr(0, tail.find('\0'));
 }
 
-// The records that a stream held when it was opened. No descriptor stays open, as there may be thousands.
+// The records that a stream held when it was opened, or last refreshed. No descriptor stays open, as there
+// may be thousands.
 class StreamReader {
  public:
   explicit StreamReader(std::string path);
 
   // Valid until the next call; null after the last whole record.
   const Head* next();
+  // Takes back the record that next() has just returned, which will be read anew.
+  void put_back(const Head& record);
+  // Takes in what has been written since.
+  void refresh();
   // Whether it ended early, at something that is no record.
   bool damaged() const { return damaged_; }
-  uint64_t total_bytes() const { return total_bytes_; }
+  uint64_t unread_bytes() const { return total_bytes_ - fetched_bytes_ + filled_bytes_ - position_bytes_; }
 
  private:
   bool fill(size_t wanted_bytes);
+  void drop_buffer();
 
   std::string path_;
   std::vector<uint64_t> buffer_;
@@ -65,6 +71,7 @@ struct ProcessFiles {
 
 // A copy of the session.
 std::unique_ptr<Session> read_session(const std::string& folder);
+void read_session_into(const std::string& folder, Session& session);
 // In the order in which they began to record.
 std::vector<ProcessFiles> list_processes(const std::string& folder);
 

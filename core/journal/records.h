@@ -94,6 +94,8 @@ enum class Type : uint8_t {
   file_alias,
   after,
   hardware_context,
+  hashing,
+  collecting,
 };
 
 inline constexpr uint64_t kNoAddress = ~uint64_t{0};
@@ -147,8 +149,10 @@ XFERPROF_RECORD(CallBegin, call_begin, 24, Site site; uint32_t unused;);
 // id: the result, if there is one.
 XFERPROF_RECORD(CallEnd, call_end, 16, static constexpr uint8_t kFailed = 1, kHasResult = 2;);
 XFERPROF_RECORD(CallDetail, call_detail, 40, Key buffer; int64_t bytes; Text detail; uint32_t unused;);
-// Short calls in quick succession; the writer updates it while it is the last record. id: the function.
-XFERPROF_RECORD(Burst, burst, 32, Site site; uint32_t count; int64_t end_ns;);
+// Short calls in quick succession; the writer updates it while it is the last record, but not later than
+// kOpenNs after its end. id: the function.
+XFERPROF_RECORD(Burst, burst, 32, static constexpr int64_t kOpenNs = 10'000'000; Site site; uint32_t count;
+                int64_t end_ns;);
 
 // id: the runtime's number for it, or kNoIndex. Several keys may stand for one device.
 XFERPROF_RECORD(Device, device, 40, static constexpr uint8_t kSharedMemory = 1;
@@ -187,6 +191,8 @@ XFERPROF_RECORD(Transfer, transfer, 64, static constexpr uint8_t kStream = 1, kC
                 uint8_t unused[7];);
 // Of the bytes that the present call's last transfer moved.
 XFERPROF_RECORD(Hash, hash, 24, uint64_t value;);
+// The thread was hashing from time_ns to end_ns, after the present call had returned.
+XFERPROF_RECORD(Hashing, hashing, 24, int64_t end_ns;);
 
 struct RunArgument {
   static constexpr uint32_t kAnyIndex = ~0U;  // the register that holds its address tells
@@ -208,7 +214,9 @@ XFERPROF_RECORD(Run, run, 64, static constexpr uint8_t kByRegister = 1, kContinu
 // The host polled the operation (id) and found it unfinished.
 XFERPROF_RECORD(Busy, busy, 16);
 // The operation (id) ended after last_busy_ns and by time_ns. kUnobserved: that is all that can be said.
-XFERPROF_RECORD(Done, done, 24, static constexpr uint8_t kFailed = 1, kUnobserved = 2; int64_t last_busy_ns;);
+// kWoken: at time_ns a thread had just been woken for it.
+XFERPROF_RECORD(Done, done, 24, static constexpr uint8_t kFailed = 1, kUnobserved = 2, kWoken = 4;
+                int64_t last_busy_ns;);
 // The present call waited for the operation (id), or saw that it had finished.
 XFERPROF_RECORD(Waited, waited, 16);
 // The driver holds the run (id) back until another has ended.
@@ -221,7 +229,9 @@ XFERPROF_RECORD(DriverTimes, driver_times, 32, int64_t running_ns; int64_t compl
 XFERPROF_RECORD(SimulatedTime, simulated_time, 40, Key device; int64_t asked_ns; int64_t simulated_ns;);
 
 // OpenCL. kOverXrt: its commands' transfers and runs are also recorded as XRT makes them.
-XFERPROF_RECORD(Queue, queue, 32, static constexpr uint8_t kInOrder = 1, kOverXrt = 2; Key key; Key device;);
+// kProfilingAdded: the host did not ask for profiling.
+XFERPROF_RECORD(Queue, queue, 32, static constexpr uint8_t kInOrder = 1, kOverXrt = 2, kProfilingAdded = 4;
+                Key key; Key device;);
 // id: the argument's index, or with kAtOffset the offset of its register.
 XFERPROF_RECORD(KernelArgument, kernel_argument, 24, static constexpr uint8_t kConst = 1, kAtOffset = 2;
                 Text kernel; Text name;);
@@ -232,12 +242,15 @@ XFERPROF_RECORD(KernelArgument, kernel_argument, 24, static constexpr uint8_t kC
 XFERPROF_RECORD(Command, command, 24, static constexpr uint8_t kAfterAll = 1, kBarrier = 2, kMigration = 4,
                 kBuffered = 8;
                 Key queue;);
-// The command (id) has this event, or none. Without an id, a user event was made.
-XFERPROF_RECORD(Enqueued, enqueued, 24, static constexpr uint8_t kRefused = 1; Key event;);
+// The command (id) has this event, or none. Without an id, a user event was made. kOwnEvent: the host did not
+// ask for one.
+XFERPROF_RECORD(Enqueued, enqueued, 24, static constexpr uint8_t kRefused = 1, kOwnEvent = 2; Key event;);
 // The command (id) had ended by time_ns. kProfiled: its queue should give the times, on the device's clock.
 // kPrompt: this was noticed as it happened.
 XFERPROF_RECORD(Completed, completed, 48, static constexpr uint8_t kFailed = 1, kProfiled = 2, kPrompt = 4;
                 uint64_t queued_ns; uint64_t submit_ns; uint64_t start_ns; uint64_t end_ns;);
+// A thread of the program was asking the driver about commands from time_ns to end_ns.
+XFERPROF_RECORD(Collecting, collecting, 24, int64_t end_ns;);
 // The present call waited for an event, or with kQueue for all that its queue had held when the call began.
 XFERPROF_RECORD(Awaited, awaited, 24, static constexpr uint8_t kQueue = 1; Key key;);
 // The present call completed a user event.

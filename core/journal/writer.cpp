@@ -40,10 +40,12 @@ void Writer::detach() {
 void Writer::empty_ring() {
   const Unnoticed unnoticed;
   if (attached_) {
+    const int64_t start_ns = now_ns();
     // The file is opened each time because a host may close every descriptor, or have none to spare for long.
     const File file(path_, O_WRONLY);
     if (session_.stop_cause == 0 && file && file.write_at(ring_, used_bytes_, kMappedBytes + logged_bytes_)) {
       session_.spend(used_bytes_);
+      session_.logging_ns += now_ns() - start_ns;
     } else {
       session_.cut_short(errno, now_ns());
       detach();

@@ -93,10 +93,12 @@ void merge_info(const std::vector<TraceReader>& traces, Ns first_shift_ns, Catal
     if (first.info_number(key) >= 0)
       catalog.info[key] = std::to_string(first.info_number(key) - first_shift_ns);
   }
-  Ns overhead_ns = kUnknown;
-  for (const TraceReader& trace : traces)
-    overhead_ns = std::max(overhead_ns, trace.catalog().info_number("overhead_ns"));
-  if (known(overhead_ns)) catalog.info["overhead_ns"] = std::to_string(overhead_ns);
+  for (const char* key : {"overhead_ns", "call_overhead_ns", "operation_overhead_ns"}) {
+    Ns overhead_ns = kUnknown;
+    for (const TraceReader& trace : traces)
+      overhead_ns = std::max(overhead_ns, trace.catalog().info_number(key));
+    if (known(overhead_ns)) catalog.info[key] = std::to_string(overhead_ns);
+  }
 }
 
 }  // namespace

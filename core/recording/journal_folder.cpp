@@ -4,12 +4,10 @@
 
 #include <filesystem>
 
-#include "core/analysis/finalise.h"
 #include "core/common/error.h"
-#include "core/ingest/ingest.h"
 #include "core/journal/files.h"
+#include "core/recording/journal_to_trace.h"
 #include "core/recording/running_processes.h"
-#include "core/recording/simulator_log.h"
 
 namespace xferprof {
 namespace {
@@ -52,13 +50,7 @@ bool is_built_from(const std::string& trace_path, const std::string& journal) {
 
 void build_trace(const std::string& journal, OutputFile output, const std::string& state_kind,
                  const std::string& state) {
-  TraceWriter writer(std::move(output), "captured");
-  ingest::ingest_journal(journal, writer, [&](const journal::Session& session, Ns duration_ns) {
-    return exact_simulated_runs(session, duration_ns, writer.catalog());
-  });
-  if (!state.empty()) writer.catalog().diagnose(Severity::warning, state_kind, state);
-  finalise(writer);
-  writer.commit();
+  JournalToTrace(journal, std::move(output)).finish({state_kind, state}, Probing::no);
 }
 
 void remove_journal(const std::string& journal) {

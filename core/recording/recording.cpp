@@ -17,7 +17,9 @@
 #include "core/journal/clock.h"
 #include "core/journal/files.h"
 #include "core/journal/layout.h"
+#include "core/recording/counter_fitter.h"
 #include "core/recording/journal_folder.h"
+#include "core/recording/journal_to_trace.h"
 #include "core/recording/running_processes.h"
 
 namespace xferprof {
@@ -128,6 +130,7 @@ Recording::Recording(const RecordingOptions& options, const std::vector<std::str
   absolute_path_ = std::filesystem::absolute(trace_path_);
   journal_ = journal_of(absolute_path_);
   create_session();
+  trace_ = std::make_unique<LiveTrace>(journal_, absolute_path_, overwrite_);
 
   journal::Session& session = *session_;
   std::random_device random;
@@ -159,10 +162,16 @@ Recording::Recording(const RecordingOptions& options, const std::vector<std::str
 }
 
 Recording::~Recording() {
+  fitter_.reset();
+  trace_.reset();
   if (session_ != nullptr) munmap(session_, sizeof *session_);
 }
 
-void Recording::set_program(int pid) { session_->program_pid = pid; }
+void Recording::set_program(int pid) {
+  session_->program_pid = pid;
+  fitter_ = std::make_unique<CounterFitter>(session_->counter_fit);
+  trace_->follow(*session_);
+}
 
 void Recording::discard() { remove_journal(journal_); }
 
@@ -171,6 +180,7 @@ void Recording::finish(int exit_status, const std::vector<int>& left_behind) {
   session_->finished_ns = journal::now_ns();
   // A process that outlives the program records no more.
   session_->end_ns = std::min(session_->end_ns.load(), session_->finished_ns);
+  const bool was_launched = std::exchange(fitter_, nullptr) != nullptr;
   if (access((journal_ + "/session").c_str(), F_OK) != 0)
     fail(
         "no trace was written: {} was removed during the run, with all that had been recorded; {} came later",
@@ -180,8 +190,10 @@ void Recording::finish(int exit_status, const std::vector<int>& left_behind) {
       fmt::format("xferprof: the records are kept: `xferprof recover {}` makes the trace\n",
                   printable(trace_path_)));
   try {
-    build_trace(journal_, OutputFile(absolute_path_, overwrite_), "outlived",
-                what_outlived(journal_, left_behind));
+    const std::string outlived = what_outlived(journal_, left_behind);
+    // A probe would disturb whatever still uses the device, and delay a user who has asked for the end.
+    const bool may_probe = was_launched && exit_status == 0 && outlived.empty() && journal::mpi_rank() < 0;
+    trace_->finish({"outlived", outlived}, may_probe ? Probing::if_worthwhile : Probing::no);
   } catch (const std::exception& error) {
     session_->recorder_start_ticks = 0;  // anyone may now recover it
     fail("{}. The records are kept{}: `xferprof recover {} [-o ELSEWHERE]` makes the trace", error.what(),

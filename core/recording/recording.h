@@ -1,6 +1,7 @@
 // One recording, from the making of its journal to its finished trace.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace xferprof {
 namespace journal {
 struct Session;
 }
+
+class CounterFitter;
+class LiveTrace;
 
 struct RecordingOptions {
   // %r, %h and %p stand for the MPI rank, the host's name and the pid. If it is empty, a free name is picked.
@@ -43,6 +47,7 @@ class Recording {
   // What the capture library is to be told.
   const std::string& journal() const { return journal_; }
 
+  // The program is a process of its own. This one then works for it in the background.
   void set_program(int pid);
   // Builds the trace. `exit_status` is the program's, or -1. `left_behind` are those of its processes that
   // still run. Throws Error, saying what became of the records.
@@ -59,6 +64,8 @@ class Recording {
   std::string journal_;
   Overwrite overwrite_;
   journal::Session* session_ = nullptr;
+  std::unique_ptr<CounterFitter> fitter_;
+  std::unique_ptr<LiveTrace> trace_;
 };
 
 }  // namespace xferprof

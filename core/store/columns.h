@@ -44,7 +44,8 @@ XFERPROF_LAYOUT(Transfer, "_transfers", visit_operation(v, r),
                 v(r.kind, r.direction, r.implicit, r.buffer, r.bank, r.src_device, r.src_buffer, r.src_bank,
                   r.bytes, r.offset_bytes, r.hash));
 XFERPROF_LAYOUT(Run, "_runs", visit_operation(v, r),
-                v(r.kind, r.cu_source, r.kernel, r.cu, r.allowed_cus, r.iterations));
+                v(r.kind, r.cu_source, r.kernel, r.cu, r.allowed_cus, r.iterations, r.since_busy_ns,
+                  r.until_done_ns));
 XFERPROF_LAYOUT(Call, "_calls",
                 v(r.id, r.process, r.thread, r.function, r.site, r.buffer, r.detail, r.status),
                 visit_span(v, r), v(r.count, r.result, r.bytes));

@@ -9,6 +9,9 @@ namespace xferprof {
 // thread. It is recorded, so that a projection does not take it for the host's work.
 inline constexpr std::string_view kSimulatorClockCall = "xferprof: read the simulator's clock";
 
+// With `run --hash`, the hashing of a transfer's bytes. It follows that transfer's call on the same thread.
+inline constexpr std::string_view kHashCall = "xferprof: hash the bytes moved";
+
 // The region in which a process had paused the recording.
 inline constexpr const char* kPauseRegion = "xferprof: paused";
 

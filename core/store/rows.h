@@ -51,6 +51,10 @@ struct Run : Operation {
   CuId cu{};
   CuSetId allowed_cus{};
   int64_t iterations = kUnknown;  // if the host started it with a count, as xrt::autostart{n}
+  // What capture saw of its end: the last look that found it busy was this long before end_ns, and the
+  // first that found it done this long after.
+  Ns since_busy_ns = kUnknown;
+  Ns until_done_ns = kUnknown;
 };
 
 struct Call {

@@ -13,7 +13,7 @@ create table _runs (
   id integer primary key, process int, thread int, device int, call int, queue int, at_ns int, queued_dt int,
   submit_dt int, start_dt int, end_dt int, end_error_ns int, sim_start_ns int, sim_end_ns int,
   sim_error_ns int, api int, start_timing int, end_timing int, status int, kind int, cu_source int,
-  kernel int, cu int, allowed_cus int, iterations int);
+  kernel int, cu int, allowed_cus int, iterations int, since_busy_ns int, until_done_ns int);
 create table _calls (
   id integer primary key, process int, thread int, function int, site int, buffer int, detail int, status int,
   at_ns int, end_dt int, count int, result int, bytes int);

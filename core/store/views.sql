@@ -11,7 +11,8 @@ from _transfers o;
 create view runs as select
   @common(), @text(o.kernel) as kernel, o.cu as cu_id,
   (select @text(u.name) from _compute_units u where u.id = o.cu) as cu, @CuSource(o.cu_source) as cu_source,
-  o.sim_error_ns, @RunKind(o.kind) as kind
+  o.sim_error_ns, @RunKind(o.kind) as kind, o.at_ns + o.end_dt - o.since_busy_ns as last_busy_ns,
+  o.at_ns + o.end_dt + o.until_done_ns as first_done_ns
 from _runs o;
 
 create view calls as select

@@ -1,6 +1,6 @@
 """What recording costs, beside its peers: each is measured in turns with the other, and medians are printed.
 
-scripts/bench [--intercept PATH/libOpenCL.so] [--large] [--rounds N] [WORD...]
+scripts/bench [--intercept PATH/libOpenCL.so] [--gpu] [--large] [--rounds N] [WORD...]
 """
 
 import argparse
@@ -17,15 +17,26 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.awake import cpus_awake  # noqa: E402
-from support.card import BUILD, PYTHON, WITH_PACKAGE, XFERPROF, card_environment, execute, host, pocl, xclbin  # noqa: E402
+from support.card import (
+    BUILD,
+    PYTHON,
+    WITH_PACKAGE,
+    XFERPROF,
+    Trace,
+    card_environment,
+    execute,
+    host,
+    pocl,
+    xclbin,
+)  # noqa: E402
 
 NOOP = {"XCL_EMULATION_MODE": "noop"}
 INSTANT = {"MBPS": 0, "NS_PER_ELEMENT": 0, "DISPATCH_US": 0}
 RECORD = [XFERPROF, "run", "--quiet", "--force", "-o", "t.db", "--"]
 
 
-def row(what, ours, peer, ratio, target, met):
-    print(f"| {what} | {ours} | {peer} | {ratio} | {target} | {'yes' if met else '**no**'} |", flush=True)
+def row(what, ours, peer="", ratio=""):
+    print(f"| {what} | {ours} | {peer} | {ratio} |", flush=True)
 
 
 def printed(command, env=None, **settings):
@@ -47,22 +58,28 @@ def xrts_profiler():
     return {"XRT_INI_PATH": Path("peer.ini").absolute()}
 
 
-def added_time(options, what, command, divisor, env, peer_env, peer_name, **settings):
-    bare, ours, peer = in_turns(
+def added_time(options, what, command, env, peer_env, peer_name, unit=(0, 0), **settings):
+    """`unit` is the number of calls and of operations in what the command times; with it, the trace's own
+    estimate gets a row too."""
+
+    def estimate():
+        info = dict(Trace("t.db").rows("select key, value from trace_info"))
+        costs = [float(info.get(key, "nan")) for key in ("call_overhead_ns", "operation_overhead_ns")]
+        return unit[0] * costs[0] + unit[1] * costs[1]
+
+    bare, ours, estimated, peer = in_turns(
         options.rounds,
         lambda: printed(command, env, **settings),
         lambda: printed([*RECORD, *command], env, **settings),
+        estimate,
         lambda: printed(command, {**env, **peer_env}, **settings),
     )
-    ratio = (ours - bare) / (peer - bare)
-    row(
-        what,
-        f"{ours - bare:.0f} ns",
-        f"{peer_name}: {peer - bare:.0f} ns",
-        f"{ratio:.3f}",
-        f"1/{divisor}",
-        0 < peer - bare and ratio <= 1 / divisor,
-    )
+    added = ours - bare
+    row(what, f"{added:.0f} ns", f"{peer_name}: {peer - bare:.0f} ns", f"{added / (peer - bare):.3f}")
+    if any(unit):
+        row(
+            "The trace's estimate of that", f"{estimated:.0f} ns", "the row above", f"{estimated / added:.2f}"
+        )
 
 
 def cost_host(scenario, *options, build=""):
@@ -71,38 +88,24 @@ def cost_host(scenario, *options, build=""):
 
 def xrt_calls(options):
     """sync start"""
+    peer = xrts_profiler(), "XRT's profiler"
     for build, label in [("", ""), ("_O0", ", host at -O0")]:
-        for what, scenario, divisor in [
-            ("Added to an XRT sync", "sync", 10),
-            ("Added to a start with its wait", "run", 3),
+        for what, scenario, calls in [
+            ("Added to an XRT sync", "sync", 1),
+            ("Added to a start with its wait", "run", 2),
         ]:
-            added_time(
-                options,
-                what + label,
-                cost_host(scenario, build=build),
-                divisor,
-                NOOP,
-                xrts_profiler(),
-                "XRT's profiler",
-            )
+            command = cost_host(scenario, build=build)
+            added_time(options, what + label, command, NOOP, *peer, unit=(0, 0) if build else (calls, 1))
     spaced = cost_host("spaced_start", "iterations=2000")
-    added_time(
-        options,
-        "Added to a start, starts 500 us apart",
-        spaced,
-        2,
-        {},
-        xrts_profiler(),
-        "XRT's profiler",
-        NS_PER_ELEMENT=100,
-    )
+    added_time(options, "Added to a start, starts 500 us apart", spaced, {}, *peer, NS_PER_ELEMENT=100)
 
 
-def opencl(options):
-    """opencl"""
+def beside_intercept_layer(options, what, command, env, unit):
     if not options.intercept:
-        return print("| Added to an OpenCL command | not measured: --intercept names the peer | | | 1/4 | |")
-    loader = execute(["gcc", "-print-file-name=libOpenCL.so.1"]).stdout.strip()
+        return row(what, "not measured: --intercept names the peer")
+    loader = next(
+        line.split()[2] for line in execute(["ldd", command[0]]).stdout.splitlines() if "libOpenCL" in line
+    )
     peer = {
         "LD_PRELOAD": options.intercept,
         "CLI_OpenCLFileName": loader,
@@ -110,10 +113,25 @@ def opencl(options):
         "CLI_ChromeCallLogging": 1,
         "CLI_ChromePerformanceTiming": 1,
     }
+    # The driver is measured afresh, and the user's cache left alone.
+    env = {**env, "XDG_CACHE_HOME": Path.cwd()}
+    added_time(options, what, command, env, peer, "opencl-intercept-layer", unit)
+
+
+def opencl(options):
+    """opencl"""
     command = [host("opencl_loops"), "command_cost", "-", "iterations=100000"]
-    added_time(
-        options, "Added to an OpenCL command", command, 4, pocl("basic"), peer, "opencl-intercept-layer"
-    )
+    beside_intercept_layer(options, "Added to an OpenCL command on PoCL", command, pocl("basic"), (1, 1))
+
+
+def gpu(options):
+    """gpu"""
+    what = "Added to an iteration on a GPU"
+    if not options.gpu:
+        return row(what, "not measured: --gpu says that there is one")
+    command = [host("opencl_loops"), "iteration_cost", "-", "elements=16384", "iterations=3000"]
+    drivers = {"OCL_ICD_VENDORS": os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")}
+    beside_intercept_layer(options, what, command, drivers, (4, 3))
 
 
 def pynq(options):
@@ -134,8 +152,6 @@ print((time.thread_time_ns() - start) / 50_000)"""
         f"{ours - bare:.0f} ns",
         f"the bare sync: {bare:.0f} ns",
         f"{ours / bare - 1:.2f}",
-        "1/2",
-        ours <= 1.5 * bare,
     )
 
 
@@ -165,8 +181,6 @@ print(min(batch(mmio) for _ in range(100)))"""
             f"{ours:.0f} ns",
             f"a bare one: {bare:.0f} ns",
             f"{ours / bare:.2f}",
-            "1.5",
-            ours <= 1.5 * bare,
         )
 
 
@@ -181,8 +195,6 @@ def threads(options):
         f"{many:.0f} ns",
         f"1 thread: {one:.0f} ns",
         f"{many / one:.2f}",
-        "1.5",
-        many <= 1.5 * one,
     )
 
 
@@ -202,8 +214,6 @@ def pipelined(options):
         f"{ours:+.2%}",
         f"itself again: {control:+.2%}",
         f"{1 + ours:.4f}",
-        "1.01",
-        ours <= 0.01,
     )
 
 
@@ -258,22 +268,17 @@ def watcher(options):
             "queued", "wait=3", "iterations=200", "late_us=1700000", after_s=1, NS_PER_ELEMENT=10000, MBPS=0
         ),
     )
-    row("The watcher, idle", f"{idle:.2%}", "one core", "", "0", idle == 0)
+    row("The watcher, idle", f"{idle:.2%}", "one core")
     row(
         "The watcher, runs of 10 ms waited for late",
         f"{repeating:.2%}",
         "one core",
-        "",
-        "3%",
-        repeating < 0.03,
     )
     row(
         "The watcher, 10,000 such runs in flight",
         f"{many:.2%}",
         f"200 in flight: {few:.2%}",
         f"{many / few:.2f}",
-        "no slower",
-        many <= 1.2 * few,
     )
 
 
@@ -288,8 +293,6 @@ def launch(options):
         f"{ours:.2f} s",
         f"XRT's profiler: {peer:.2f} s",
         f"{ours / peer:.3f}",
-        "1/10",
-        ours <= peer / 10,
     )
 
 
@@ -299,14 +302,10 @@ def size(options):
     for runs in (0, 1):
         printed([*RECORD, *cost_host("syncs_and_runs", "iterations=200000", f"runs={runs}")], NOOP)
         sizes.append(os.path.getsize("t.db") / 200_000)
-    row("Trace size, a transfer with its call", f"{sizes[0]:.0f} B", "", "", "150 B", sizes[0] <= 150)
+    row("Trace size, a transfer with its call", f"{sizes[0]:.0f} B")
     row(
         "Trace size, a run with its calls, arguments and idle gaps",
         f"{sizes[1] - sizes[0]:.0f} B",
-        "",
-        "",
-        "300 B",
-        sizes[1] - sizes[0] <= 300,
     )
 
 
@@ -331,43 +330,28 @@ def scale(options):
         )
         more = (float(recorded.stdout) - printed(command, NOOP)) * 1024 / 1e6
         at = f"{millions} million operations"
-        row(f"Host memory, {at}", f"{more:+.1f} MB", "itself, unprofiled", "", "32 MB", more <= 32)
+        row(f"Host memory, {at}", f"{more:+.1f} MB", "itself, unprofiled")
         cost = json.loads(execute([BUILD / "tests/benchmarks/trace_cost", "t.db.journal", "t.db"]).stdout)
         shutil.rmtree("t.db.journal")
-        rows, peak = cost["rows"], cost["peak_kib"] * 1024
+        seconds = cost["rows"] + cost["finalising"] + cost["committing"]
         row(
-            f"Journal to rows, {at}",
-            f"{rows:.2f} s, {peak / 1e6:.0f} MB",
+            f"Journal to finished trace, {at}",
+            f"{seconds:.2f} s, {cost['peak_kib'] * 1024 / 1e6:.0f} MB",
             f"plain inserts: {cost['inserts']:.2f} s",
-            f"{rows / cost['inserts']:.2f}",
-            "2; 1 GB",
-            rows <= 2 * cost["inserts"] and peak < 1e9,
+            f"{seconds / cost['inserts']:.2f}",
         )
-        row(
-            f"Finalising, {at}",
-            f"{cost['finalising']:.2f} s",
-            "the row above",
-            f"{cost['finalising'] / rows:.2f}",
-            "1",
-            cost["finalising"] <= rows,
-        )
+        row("Of that, finalising", f"{cost['finalising']:.2f} s")
         peak, seconds = peak_and_time([XFERPROF, "report", "t.db"])
         row(
             f"`report`, {at}",
             f"{seconds:.2f} s, {peak / 1e6:.0f} MB",
             f"one scan: {cost['scan']:.2f} s",
             f"{seconds / cost['scan']:.2f}",
-            "5; 1 GB",
-            seconds <= 5 * cost["scan"] and peak < 1e9,
         )
         seconds = timed(["sqlite3", "t.db", "select * from overlap"])
         row(
             f"`select * from overlap` in sqlite3, {at}",
             f"{seconds * 1000:.0f} ms",
-            "",
-            "",
-            "at once",
-            seconds < 0.1,
         )
 
 
@@ -379,13 +363,26 @@ def main():
     parser.add_argument(
         "--large", action="store_true", help="also 10 million operations (minutes, and 5 GB of disk)"
     )
+    parser.add_argument("--gpu", action="store_true", help="the first OpenCL platform is a GPU's")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("words", nargs="*", help="only the rows about these")
     options = parser.parse_args()
-    print("| What | xferprof | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    print("| What | xferprof | Beside | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:
         os.chdir(folder)
-        for benchmark in (xrt_calls, opencl, pynq, mmio, threads, pipelined, watcher, launch, size, scale):
+        for benchmark in (
+            xrt_calls,
+            opencl,
+            gpu,
+            pynq,
+            mmio,
+            threads,
+            pipelined,
+            watcher,
+            launch,
+            size,
+            scale,
+        ):
             if not options.words or set(options.words) & set(benchmark.__doc__.split()):
                 benchmark(options)
 

@@ -60,13 +60,15 @@ void scan(const Database& trace) {
 int main(int argc, char** argv) {
   if (argc != 3) return fmt::print(stderr, "usage: trace_cost JOURNAL TRACE\n"), 2;
   TraceWriter writer(OutputFile(argv[2], Overwrite::yes), "captured");
-  const double rows = seconds_for([&] { ingest::ingest_journal(argv[1], writer); });
+  const double rows = seconds_for([&] { ingest::JournalIngest(argv[1], writer).finish(); });
   const double finalising = seconds_for([&] { finalise(writer); });
-  writer.commit();
+  const double committing = seconds_for([&] { writer.commit(); });
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const TraceReader trace(argv[2]);
-  fmt::print(R"({{"rows": {}, "finalising": {}, "peak_kib": {}, "inserts": {}, "scan": {}}})", rows,
-             finalising, usage.ru_maxrss, plain_inserts(trace.database(), std::string(argv[2]) + ".plain"),
-             seconds_for([&] { scan(trace.database()); }));
+  fmt::print(
+      R"({{"rows": {}, "finalising": {}, "committing": {}, "peak_kib": {}, "inserts": {}, "scan": {}}})",
+      rows, finalising, committing, usage.ru_maxrss,
+      plain_inserts(trace.database(), std::string(argv[2]) + ".plain"),
+      seconds_for([&] { scan(trace.database()); }));
 }

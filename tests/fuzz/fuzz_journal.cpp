@@ -20,7 +20,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   const ScratchFolder output;
   TraceWriter writer(OutputFile(output / "trace.db", Overwrite::no), "captured");
-  ingest::ingest_journal(journal.path(), writer);
+  ingest::JournalIngest(journal.path(), writer).finish();
   finalise(writer);
   return 0;
 }

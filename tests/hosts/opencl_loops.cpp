@@ -1,6 +1,8 @@
 // OpenCL hosts that run both on XRT and on PoCL.
+#include <unistd.h>
 #include <xferprof/annotate.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "tests/hosts/opencl_setup.h"
@@ -153,6 +155,57 @@ void killed_without_waiting() {
   raise(SIGKILL);
 }
 
+// It learns of the end from its own callback, and is killed there and then.
+void killed_in_callback() {
+  const Setup cl;
+  const cl_mem buffers[] = {cl.buffer(bytes()), cl.buffer(bytes()), cl.buffer(bytes())};
+  cl.set_arguments(buffers, elements());
+  cl_event gate = clCreateUserEvent(cl.context, nullptr);
+  cl_event run = nullptr;
+  OK(clEnqueueTask(cl.queue, cl.kernel, 1, &gate, &run));
+  OK(clSetEventCallback(
+      run, CL_COMPLETE, [](cl_event, cl_int, void*) { raise(SIGKILL); }, nullptr));
+  OK(clFlush(cl.queue));
+  OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  sleep_us(60'000'000);
+}
+
+// Its runs end while it hangs in a wait for a later command.
+void killed_while_hanging() {
+  const Setup cl;
+  const cl_mem buffers[] = {cl.buffer(bytes()), cl.buffer(bytes()), cl.buffer(bytes())};
+  cl.set_arguments(buffers, elements());
+  cl_event never = clCreateUserEvent(cl.context, nullptr);
+  for (int i = 0; i < iterations(); ++i) OK(clEnqueueTask(cl.queue, cl.kernel, 0, nullptr, nullptr));
+  OK(clEnqueueTask(cl.queue, cl.kernel, 1, &never, nullptr));
+  alarm(2);
+  clFinish(cl.queue);
+}
+
+// Prints the time of a small write, kernel, read and wait, in ns: the mean of the middle batch.
+void iteration_cost() {
+  const Setup cl;
+  const cl_mem buffers[] = {cl.buffer(bytes()), cl.buffer(bytes()), cl.buffer(bytes())};
+  cl.set_arguments(buffers, 1);
+  void* pinned = clEnqueueMapBuffer(cl.queue, cl.buffer(bytes(), CL_MEM_ALLOC_HOST_PTR), CL_TRUE,
+                                    CL_MAP_WRITE, 0, bytes(), 0, nullptr, nullptr, nullptr);
+  int64_t batches_ns[5];
+  const int times = iterations() / static_cast<int>(std::size(batches_ns));
+  const size_t size = bytes();
+  for (int64_t& batch_ns : batches_ns) {
+    const int64_t start_ns = monotonic_ns();
+    for (int i = 0; i < times; ++i) {
+      OK(clEnqueueWriteBuffer(cl.queue, buffers[0], CL_FALSE, 0, size, pinned, 0, nullptr, nullptr));
+      OK(clEnqueueTask(cl.queue, cl.kernel, 0, nullptr, nullptr));
+      OK(clEnqueueReadBuffer(cl.queue, buffers[2], CL_FALSE, 0, size, pinned, 0, nullptr, nullptr));
+      OK(clFinish(cl.queue));
+    }
+    batch_ns = monotonic_ns() - start_ns;
+  }
+  std::sort(std::begin(batches_ns), std::end(batches_ns));
+  printf("%ld\n", batches_ns[2] / times);
+}
+
 // Prints the mean CPU time of one small write, in ns.
 void command_cost() {
   const Setup cl;
@@ -178,5 +231,8 @@ int main(int argc, char** argv) {
                        {"ordered", ordered},
                        {"overtaking", overtaking},
                        {"killed", killed_without_waiting},
+                       {"killed_in_callback", killed_in_callback},
+                       {"killed_while_hanging", killed_while_hanging},
+                       {"iteration_cost", iteration_cost},
                        {"command_cost", command_cost}});
 }

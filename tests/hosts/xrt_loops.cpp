@@ -1,5 +1,8 @@
 // Loops over XRT's C++ API that differ in how they overlap and when they wait.
+#include <sys/time.h>
+
 #include <atomic>
+#include <csignal>
 #include <deque>
 #include <vector>
 
@@ -66,6 +69,26 @@ void late() {
   }
 }
 
+// A signal's handler keeps the waiting thread from returning until long after the run's end.
+void woken_late() {
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  pthread_sigmask(SIG_BLOCK, &alarm, nullptr);  // the card's threads inherit this
+  static const long late_us = option("late_us", 100'000);
+  signal(SIGALRM, [](int) { sleep_us(late_us); });
+  Vadd vadd;
+  BufferSet set(vadd);
+  set.pass(0);
+  pthread_sigmask(SIG_UNBLOCK, &alarm, nullptr);
+  for (int i = 0; i < iterations(); ++i) {
+    set.run.start();
+    const itimerval soon{{0, 0}, {0, 700}};
+    setitimer(ITIMER_REAL, &soon, nullptr);
+    set.run.wait();
+  }
+}
+
 void threads() {
   Vadd vadd;
   auto sets = make_sets(vadd, option("threads", 3));
@@ -128,6 +151,7 @@ int main(int argc, char** argv) {
                        {"pipelined", pipelined},
                        {"queued", queued},
                        {"late", late},
+                       {"woken_late", woken_late},
                        {"threads", threads},
                        {"polled", polled},
                        {"called_back", called_back},

@@ -38,7 +38,7 @@ class OpenclTimes : public testing::Test {
 
   TraceReader ingested() {
     TraceWriter writer(OutputFile(folder_ / "trace.db", Overwrite::no), "captured");
-    ingest_journal(folder_.path(), writer);
+    JournalIngest(folder_.path(), writer).finish();
     writer.commit();
     return TraceReader(folder_ / "trace.db");
   }

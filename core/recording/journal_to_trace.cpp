@@ -1,0 +1,81 @@
+#include "core/recording/journal_to_trace.h"
+
+#include <sched.h>
+
+#include <filesystem>
+
+#include "core/analysis/finalise.h"
+#include "core/recording/simulator_log.h"
+
+namespace xferprof {
+namespace {
+
+constexpr Ns kRoundNs = 50'000'000;
+// A thread notes the time a moment before it writes the record, and may lose its processor in between.
+constexpr Ns kLagNs = 200'000'000;
+// A smaller journal is ingested in a few hundredths of a second.
+constexpr uint64_t kFewestBytesToFollow = uint64_t{4} << 20;
+// The trace must not take the room that the journal needs.
+constexpr uintmax_t kRoomToLeaveBytes = uintmax_t{4} << 30;
+
+}  // namespace
+
+JournalToTrace::JournalToTrace(const std::string& journal, OutputFile output)
+    : journal_(journal), writer_(std::move(output), "captured"), ingest_(journal, writer_) {}
+
+void JournalToTrace::finish(const RecordingState& state, Probing probing) {
+  ingest_.finish({[&](const journal::Session& session, Ns duration_ns) {
+                    return exact_simulated_runs(session, duration_ns, writer_.catalog());
+                  },
+                  driver_costs_on(*journal::read_session(journal_), probing)});
+  if (!state.message.empty()) writer_.catalog().diagnose(Severity::warning, state.kind, state.message);
+  finalise(writer_);
+  writer_.commit();
+}
+
+void LiveTrace::follow(const journal::Session& session) {
+  // A journal that lies elsewhere cannot hold the trace meanwhile, and --max-size says that room is short.
+  std::error_code ignored;
+  if (journal_.rfind(trace_path_, 0) != 0 || std::filesystem::is_symlink(journal_, ignored) ||
+      session.max_bytes != 0)
+    return;
+  thread_.start([this, &session] {
+    while (session.used_bytes < kFewestBytesToFollow)
+      if (!thread_.sleep(kRoundNs)) return;
+    if (const sched_param idle{}; sched_setscheduler(0, SCHED_IDLE, &idle) != 0) return;
+    try {
+      keep_up();
+    } catch (const std::exception&) {
+      begun_.reset();
+    }
+  });
+}
+
+void LiveTrace::keep_up() {
+  const auto has_room = [&] { return std::filesystem::space(journal_).available > kRoomToLeaveBytes; };
+  constexpr int kStepsPerLookAtRoom = 4096;
+  int steps = 0;
+  while (has_room()) {
+    // Within the journal's folder it is out of the program's sight, and goes with that after a kill.
+    if (begun_ == nullptr)
+      begun_ = std::make_unique<JournalToTrace>(
+          journal_, OutputFile(trace_path_, overwrite_, trace_kind(), journal_ + "/trace"));
+    begun_->ingest().catch_up(journal::now_ns() - kLagNs, [&] {
+      return thread_.is_stopping() || (++steps % kStepsPerLookAtRoom == 0 && !has_room());
+    });
+    if (!thread_.sleep(kRoundNs)) return;
+  }
+  begun_.reset();
+}
+
+void LiveTrace::finish(const RecordingState& state, Probing probing) {
+  thread_.stop();
+  try {
+    if (const auto begun = std::move(begun_)) return begun->finish(state, probing);
+  } catch (const ingest::JournalIngest::TooEarly&) {
+    // The journal has it all.
+  }
+  JournalToTrace(journal_, OutputFile(trace_path_, overwrite_)).finish(state, probing);
+}
+
+}  // namespace xferprof

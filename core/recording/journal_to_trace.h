@@ -1,0 +1,50 @@
+// Makes a trace of a journal: all at once, or for the most part while the program still runs.
+#pragma once
+
+#include "core/ingest/ingest.h"
+#include "core/recording/background_thread.h"
+#include "core/recording/driver_costs.h"
+
+namespace xferprof {
+
+// A diagnostic on how the recording ended; none if the message is empty.
+struct RecordingState {
+  std::string kind;
+  std::string message;
+};
+
+class JournalToTrace {
+ public:
+  JournalToTrace(const std::string& journal, OutputFile output);
+
+  ingest::JournalIngest& ingest() { return ingest_; }
+  void finish(const RecordingState& state, Probing probing);
+
+ private:
+  std::string journal_;
+  TraceWriter writer_;
+  ingest::JournalIngest ingest_;
+};
+
+// Follows a growing journal, on processor time that nothing else wants. Whatever goes wrong meanwhile only
+// means that finish() begins afresh.
+class LiveTrace {
+ public:
+  LiveTrace(std::string journal, std::string trace_path, Overwrite overwrite)
+      : journal_(std::move(journal)), trace_path_(std::move(trace_path)), overwrite_(overwrite) {}
+
+  // `session` is the journal's, mapped.
+  void follow(const journal::Session& session);
+  void finish(const RecordingState& state, Probing probing);
+
+ private:
+  void keep_up();
+
+  std::string journal_;
+  std::string trace_path_;
+  Overwrite overwrite_;
+  std::unique_ptr<JournalToTrace> begun_;
+  BackgroundThread thread_;
+};
+
+}  // namespace xferprof
