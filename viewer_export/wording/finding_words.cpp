@@ -18,7 +18,7 @@ namespace {
 std::vector<std::string_view> programs_for(const Place& place) {
   const std::string extension = place.file.substr(std::min(place.file.rfind('.'), place.file.size()));
   const bool python = extension == ".py" || begins_with(place.file, "In[") || begins_with(place.file, "<");
-  if (place.api == Api::pynq) return {"with_pynq.py"};
+  if (place.api == Api::pynq) return {"with_pynq_dma.py", "with_pynq.py"};
   if (place.api == Api::opencl) return {python ? "with_pyopencl.py" : "opencl.c", "opencl.c"};
   if (python) return {"with_pyxrt.py", "with_pynq.py"};
   return {extension == ".c" || (begins_with(place.name, "xrt") && !begins_with(place.name, "xrt::"))
@@ -50,10 +50,14 @@ std::string snippet_in(std::string_view program, const std::string& kind) {
 }
 
 void add_code(const Finding& finding, FindingWords& words) {
+  // A variant, as `serial_loop.stream`, may have a rewrite of its own.
+  std::string variant = finding.evidence.code;
+  std::replace(variant.begin(), variant.end(), '.', '_');
   for (const std::string_view name : programs_for(finding.place)) {
     for (const EmbeddedFile& file : rewrite_files()) {
       if (file.name != name || !words.code.empty()) continue;
-      words.code = snippet_in(file.contents, finding.kind);
+      words.code = snippet_in(file.contents, variant);
+      if (words.code.empty()) words.code = snippet_in(file.contents, finding.kind);
       words.language = name.back() == 'y' ? "python" : name.back() == 'c' ? "c" : "cpp";
     }
   }

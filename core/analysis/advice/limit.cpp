@@ -215,7 +215,9 @@ Winner winner_of(const Stakes& stakes) {
     const double possible_ns = stakes.gains[static_cast<size_t>(End::high)][best];
     const bool on_a_guess =
         best == Limit::host && possible_ns > tie_ns && possible_ns > 2 * stakes.likely_gains()[best];
-    return {best, on_a_guess ? Limit::compute : Limit::unknown};
+    const Limit device =
+        stakes.losses[Limit::stream] > stakes.losses[Limit::compute] ? Limit::stream : Limit::compute;
+    return {best, on_a_guess ? device : Limit::unknown};
   }
   const Limit likely = best_of(stakes.likely_gains());
   for (const ByResource& gains : stakes.gains) {

@@ -156,7 +156,7 @@ void note_stalls(const Model& model, Verdict& verdict) {
     const Graph& graph = piece.graph;
     for (size_t at = 0; at < graph.program.tasks.size(); ++at) {
       const Task& task = graph.program.tasks[at];
-      if (task.partner == kNoIndex) continue;
+      if (task.partner == kNoIndex || task.kind != TaskKind::run) continue;
       const Run& run = graph.runs[task.row];
       stalled_ns +=
           piece.weight * static_cast<double>(graph.recorded.tasks[at].served.start_ns - run.start_ns);
@@ -182,6 +182,10 @@ void note_designs(const Model& model, Verdict& verdict) {
   const CallTotal& registers = measures.calls[static_cast<size_t>(CallRole::registers)];
   note_if(model.span_ns() == 0 && registers.count > 0 && verdict.limit != Limit::stuck,
           {"note.registers", {{"count", registers.count}, {"total_ns", registers.total_ns}}});
+  const Ns between_ns = measures.span.host_ns + measures.span.setup_ns + measures.span.cache_ns;
+  const double between = ratio(between_ns, model.span_ns());
+  note_if(measures.span.stream_ns > 0 && !measures.has_link() && between >= Policy::kWorthANote,
+          {"note.between_packets", {{"between_ns", between_ns}, {"between_share", between}}});
   note_if(measures.span.stream_ns > 0 && measures.span.compute_ns == 0, {"note.streams"});
   note_if(measures.has_unobserved_traffic() && verdict.headline.code != "verdict.unobserved_link",
           {"note.unobserved_link"});

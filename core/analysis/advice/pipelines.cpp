@@ -28,7 +28,7 @@ Pipeline best_pipeline(const Advisor& advisor, const Changes& others, int shallo
 
 bool has_slack(const Advisor& advisor) {
   const Loop* loop = advisor.loop;
-  return loop != nullptr && !advisor.graph.runs.empty() &&
+  return loop != nullptr && !advisor.graph.runs.empty() && !advisor.piece.streams &&
          ratio(loop->period_ns - loop->perfect_period_ns(), loop->period_ns) >= Policy::kWorthARewrite;
 }
 

@@ -28,7 +28,7 @@ VagueRuns vague_runs(const Graph& graph) {
 }
 
 Obstacle needs_lengths(const Model& model, const Piece& piece) {
-  if (piece.obstacle) return piece.obstacle;
+  if (piece.obstacle || piece.streams) return piece.obstacle;
   if (piece.graph.runs.empty() &&
       model.measures.any_unit([](const UnitUse& unit) { return unit.continuous_runs > 0; }))
     return Remark{"declined.restarts"};

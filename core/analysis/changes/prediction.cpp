@@ -32,6 +32,9 @@ Outcome replay_changed(const Model& model, const Piece& piece, const Changes& ch
   Outcome outcome = {{model, piece, guess, program_on(model.platform, guess, piece.graph)},
                      needs_lengths(model, piece)};
   for (const Change& change : changes.list()) {
+    const bool splits_time =
+        !change.kernel.empty() || change.stage == Stage::regrouping || change.stage == Stage::order;
+    if (!outcome.obstacle && piece.streams && splits_time) outcome.obstacle = {"declined.streams"};
     if (!outcome.obstacle && !change.kernel.empty()) outcome.obstacle = needs_own_time(model, change.kernel);
     if (!outcome.obstacle) outcome.obstacle = change.apply(outcome.rewrite);
   }

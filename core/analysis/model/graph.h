@@ -22,7 +22,7 @@ struct Task {
   Index row = 0;             // in Graph::runs or Graph::transfers
   Index step = 0;            // that asks for it
   Index gate = kNoIndex;     // a step that must end first, as one that completes a user event
-  Index partner = kNoIndex;  // if that step starts the kernel at the other end of its stream: that run
+  Index partner = kNoIndex;  // the run or the send at the other end of its stream, which that step begins
   Index lane = kNoIndex;     // none if it needs no shared resource
   Index pool = kNoIndex;     // the lanes that a run was allowed
   Index pass = kNoIndex;

@@ -1,5 +1,6 @@
 // Adds the dependencies that a trace does not record, but that its times give away.
 #include "core/analysis/model/graph.h"
+#include "core/analysis/model/streams.h"
 
 namespace xferprof {
 namespace {
@@ -112,6 +113,7 @@ void infer_dependencies(const Catalog& catalog, Graph& graph) {
   infer_waits(ends, graph);
   if (catalog.info.count("imported_from") > 0) infer_wait_lists(ends, graph);
   if (!catalog.streams.empty()) infer_stalls(catalog, graph);
+  pair_streams(graph);
 }
 
 }  // namespace xferprof

@@ -4,6 +4,7 @@
 // shows only the one that was later. The other gets the typical length of its like, as far as that fits
 // before the recorded instant: so the unchanged program replays as it ran, and a changed one has both.
 #include "core/analysis/model/platform.h"
+#include "core/analysis/model/streams.h"
 #include "core/analysis/statistics.h"
 
 namespace xferprof {
@@ -73,7 +74,8 @@ void find_task_lengths(Graph& graph) {
     }
     if (task.gate != kNoIndex) ready_ns = std::max(ready_ns, recorded.steps[task.gate].start_ns);
     // Uncertain ends can put a start before the end of what it waited for.
-    time.served.start_ns = std::min(std::max(time.served.start_ns, ready_ns), time.served.end_ns);
+    if (!flows_by_itself(graph, task))
+      time.served.start_ns = std::min(std::max(time.served.start_ns, ready_ns), time.served.end_ns);
     task.service_ns = time.served.length_ns();
     const Ns free_ns = time.behind == kNoIndex ? kUnknown : recorded.tasks[time.behind].served.end_ns;
     const auto like = static_cast<uint32_t>(task.kind);

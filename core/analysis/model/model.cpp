@@ -4,6 +4,7 @@
 
 #include "core/analysis/model/sampling.h"
 #include "core/analysis/model/simulation.h"
+#include "core/analysis/model/streams.h"
 #include "core/analysis/statistics.h"
 #include "core/analysis/wrappers.h"
 
@@ -19,19 +20,13 @@ IntervalSet holes_of(const TraceReader& trace, const Selection& selection) {
   return unselected | unrecorded_time(trace);
 }
 
-Ns time_of(const Graph& graph, TaskKind kind) {
-  Ns total_ns = 0;
-  for (const Task& task : graph.program.tasks) add_capped(total_ns, task.kind == kind ? task.service_ns : 0);
-  return total_ns;
-}
-
 void try_replay(Piece& piece) {
   const Graph& graph = piece.graph;
   if (2 * graph.tasks_without_call > graph.program.tasks.size()) {
     piece.obstacle = {"declined.no_calls"};
   } else if (has_wrong_clock(graph)) {
     piece.obstacle = {"declined.contradiction"};
-  } else if (time_of(graph, TaskKind::stream) > time_of(graph, TaskKind::run)) {
+  } else if (piece.streams && !are_packets(graph)) {
     piece.obstacle = {"declined.streams"};
   } else if (const std::optional<Schedule> replay = simulate(graph.program); !replay) {
     piece.obstacle = {"declined.contradiction"};
@@ -86,6 +81,7 @@ Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_
     piece.recorded_ns = graph.recorded.span.length_ns() - graph.holes_ns;
     piece.passes = mark_passes(catalog, graph);
     piece.loop = describe_loop(catalog, graph, piece.passes, find_pace(catalog, holes, graph));
+    piece.streams = is_streaming(graph);
     try_replay(piece);
   }
   weigh(*this, samples);

@@ -15,9 +15,10 @@ struct Piece {
   Graph graph;
   Passes passes;
   std::optional<Loop> loop;
-  Obstacle obstacle;   // to any replay
-  Ns recorded_ns = 0;  // its span, less what was paused or not selected
-  Ns replayed_ns = 0;  // the same in a replay with no change
+  bool streams = false;  // they take more of the device's time than runs do
+  Obstacle obstacle;     // to any replay
+  Ns recorded_ns = 0;    // its span, less what was paused or not selected
+  Ns replayed_ns = 0;    // the same in a replay with no change
 
   double stands_for_ns() const { return weight * static_cast<double>(recorded_ns); }
 };

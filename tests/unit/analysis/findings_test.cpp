@@ -290,8 +290,8 @@ TEST(Designs, AStreamThroughAFreeRunningCoreHasNoHiddenFraction) {
   EXPECT_EQ(summary.verdict.at_stake_ns, 16_ms);
   EXPECT_FALSE(trace.catalog().overlap[0].hidden_fraction);
   EXPECT_EQ(trace.count<IdleGap>(), 0);
-  EXPECT_THAT(summary.advice.findings, IsEmpty());
-  EXPECT_FALSE(whatif(trace, {}, pipeline_of(2)).made());
+  EXPECT_THAT(finding_kinds(summary), ElementsAre("serial_loop"));
+  EXPECT_FALSE(whatif(trace, {}, Changes().add("link_rate", "1GB/s")).made());
 }
 
 }  // namespace

@@ -18,6 +18,9 @@ Phrases changes_phrases() {
        "the work divides, so that each chunk needs only its own part of every buffer"},
 
       {"assumed.pipeline", "Each thread keeps {depth} iterations in flight on {depth} sets of buffers."},
+      {"assumed.packets",
+       "One packet is in flight at a time, and all of the host's work between two packets is done during the "
+       "first."},
       {"assumed.chunks",
        "Each of {chunks} chunks takes its share of the bytes and of the time, on buffers of its own."},
       {"assumed.batched_transfers",

@@ -22,6 +22,12 @@ Phrases findings_phrases() {
       {"serial_loop.fix@pynq",
        "Use {sets} sets of buffers[ in each of the {threads} threads]: start the next iteration before you "
        "wait for this one. Where you call() a kernel, that is start() in place of call()."},
+      {"serial_loop.stream.evidence",
+       "an iteration takes {period_ns}, and its slowest stage {stage_ns}: the DMA stands idle while the host "
+       "works "
+       "between packets."},
+      {"serial_loop.stream.fix",
+       "Use {sets} sets of buffers: pack the next packet, and unpack the last, while one is in flight."},
 
       {"blocking_transfers.title", "Blocking transfers"},
       {"blocking_transfers.requires", "no iteration needs an earlier one's result"},

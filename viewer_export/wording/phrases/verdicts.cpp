@@ -82,6 +82,9 @@ Phrases verdicts_phrases() {
        "The straggler is process {number}[ on {host}]: the others wait up to {wait_ns} longer in MPI than it "
        "does."},
       {"note.registers", "{count} register accesses took {total_ns}."},
+      {"note.between_packets",
+       "Nothing crosses a link here. What is exposed is the host's work: for {between_ns} ({between_share}) "
+       "nothing is in flight."},
       {"note.streams",
        "A stream's time, from armed to done, includes the core's work: the host cannot tell the two apart."},
       {"note.unobserved_link",

@@ -20,9 +20,22 @@ Place wait_that_makes_turns(const Advisor& advisor) {
   return advisor.model.place(advisor.piece, wait == thread.end() ? kNoIndex : *wait);
 }
 
+void find_work_between_packets(Advisor& advisor) {
+  const Changes changes = Changes().add("pipeline", 2);
+  const Ns saving_ns = advisor.loop != nullptr ? advisor.saving_ns(changes) : 0;
+  if (!advisor.worth(saving_ns, Policy::kWorthARewrite)) return;
+  const Loop& loop = *advisor.loop;
+  Remark evidence = slack_evidence("serial_loop.stream", loop);
+  evidence.figures.insert(evidence.figures.end(),
+                          {{"sets", 2}, {"between_ns", loop.may_be_paced() ? loop.between_ns : kUnknown}});
+  advisor.add({"serial_loop", evidence, changes, saving_ns, Effort::pipeline},
+              advisor.typical_step([](const Task& task) { return task.kind == TaskKind::stream; }));
+}
+
 }  // namespace
 
 void find_serial_loop(Advisor& advisor) {
+  if (advisor.piece.streams) return find_work_between_packets(advisor);
   if (!has_slack(advisor) || has_all_in_flight(*advisor.loop)) return;
   const Pipeline pipeline = best_blocking_pipeline(advisor);
   if (pipeline.depth == 0) return;
