@@ -184,9 +184,9 @@ class Trace:
         report = html.escape(self._core.redacted().report("text", True))
         page = self._core.page(os.fsencode(os.path.basename(self.path)), True)
         return (
-            f"<pre>{report}</pre>"
             f'<iframe sandbox="allow-scripts" title="xferprof timeline" srcdoc="{html.escape(page)}" '
             'style="width:100%;height:720px;border:1px solid #8884;resize:vertical"></iframe>'
+            f"<details><summary>The report as text</summary><pre>{report}</pre></details>"
         )
 
 

@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from support.card import run_python, xclbin
+from support.card import run_python, xclbin, xferprof
 from support.zynq import START, assert_covers, on_board
 
 early_and_late = pytest.mark.parametrize("late", [False, True], ids=["run", "record"])
@@ -325,3 +325,10 @@ def test_buffers_are_named_after_attributes_and_keys(tmp_path, late):
         "table['bias']",
         "pair[0]",
     ]
+
+
+def test_a_remote_device_is_refused_in_a_sentence(tmp_path):
+    run = on_board(
+        tmp_path, "pass", 'board.capabilities = {"REMOTE": True}  # as RemoteDevice has', late=True
+    )
+    assert "remote device of PYNQ is not recorded" in xferprof("report", run.path).stdout

@@ -200,6 +200,11 @@ class BoardOnXrt(Mapped, XrtDevice):
         return self.default_memory.allocate(shape, dtype)
 
     @property
+    def device_info(self):
+        """From 3.1 on PYNQ reads every sensor here, and the stand-in for the driver has none."""
+        return types.SimpleNamespace(name="board")
+
+    @property
     def default_memory(self):
         return self.get_memory({"idx": 0, "size": 1 << 28, "base_address": 0, "streaming": False})
 

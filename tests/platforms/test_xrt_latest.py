@@ -1,8 +1,10 @@
 """The ordinary build of the capture library on Debian's XRT 2.25. `scripts/test --xrt-latest` unpacks and runs this."""
 
+import json
 import os
 import shutil
 import struct
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from support.emulation import emulation
 from support.latest_xrt import HEADERS, LATEST, built, link_in_sysfs
 from support.machines import assert_matches, uuid_of
 from support.symbols import function_names, symbols, xrt_names_in
+from support.zynq import assert_is_of_pynq_host
 
 ADDRESS = "0000:3b:00.1"
 
@@ -146,3 +149,27 @@ def test_its_hardware_emulation_with_the_stand_in_simulator(tmp_path, scenario):
             < true.end_ns
             <= run.sim_end_ns + run.sim_error_ns
         )
+
+
+@pytest.mark.parametrize("late", [False, True], ids=["run", "record"])
+@pytest.mark.parametrize("version", ["3.1.2", "4.0.0"])
+def test_a_pynq_that_goes_through_pyxrt(tmp_path, version, late):
+    # By this file PYNQ knows that it is on a board.
+    marker = LATEST.root / "proc/device-tree/chosen/pynq_board"
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    marker.write_text("KV260")
+    folders = [BUILD / "share/xferprof/python", LATEST.built / f"pynq-{version}", LATEST.built / "packages"]
+    folders += [ROOT / "tests/hosts", sysconfig.get_path("purelib")]
+    command = on_alveo(
+        LATEST.root / "usr/bin/python3",
+        ROOT / "tests/platforms/pynq_host.py",
+        xclbin("vadd_x1"),
+        *[LATEST.capture] * late,
+        capture=not late,
+        PYTHONHOME=LATEST.root / "usr",
+        PYTHONPATH=":".join(map(str, folders)),
+    )
+    trace = profile(tmp_path, command)
+    assert json.loads(trace.stdout)["version"].startswith(version[:3])
+    assert_is_of_pynq_host(trace, json.loads(trace.stdout))
+    assert len(trace.truth.of("h2d", "d2h")) == 6

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from pathlib import Path
 
 from support.card import PYTHON, WITH_PACKAGE, profile, run_python
 
@@ -38,3 +39,30 @@ def assert_covers(rows, modelled, lateness_ns=0):
     for row, (_, start_ns, end_ns) in zip(rows, modelled):
         assert row.status == "ok" and row.start_ns <= start_ns
         assert row.end_ns - row.end_error_ns - lateness_ns <= end_ns <= row.end_ns + row.end_error_ns
+
+
+def assert_is_of_pynq_host(trace, printed):
+    """Of tests/platforms/pynq_host.py."""
+    # qemu is a child that gets no profiler; its guest does.
+    assert (
+        trace.column("select message from diagnostics where severity <> 'info' and message not like '%qemu%'")
+        == []
+    )
+    assert trace.column("select shared_memory from devices") == [1]
+    assert trace.rows(
+        "select kind, direction, name, t.bytes, count(*) from transfers t join buffers b on b.id = buffer_id group by 1, 2"
+    ) == [
+        ("cache", "d2h", "scores", 8192, 3),
+        ("cache", "h2d", "samples", 16384, 3),
+        ("stream", "d2h", "scores", 4096, 3),
+        ("stream", "h2d", "samples", 16384, 3),
+    ]
+    arguments = trace.rows("select a.name, b.name from run_args a join buffers b on b.id = buffer_id")
+    assert arguments == [("data", "samples")] * 3
+    zero_ns = trace.zero_ns()
+    runs = [
+        (name, start - zero_ns, end - zero_ns) for name, start, end in printed["modelled"] if name == "idma"
+    ]
+    assert_covers(trace.rows("select * from runs order by id"), runs)
+    files = trace.column("select distinct file from calls where role in ('start', 'transfer')")
+    assert [Path(file).name for file in files] == ["pynq_host.py"]
