@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <stdexcept>
 
 #include "core/ingest/overhead.h"
 #include "core/ingest/simulated_time.h"
