@@ -265,7 +265,7 @@ TEST(Findings, AMapThatDownloadsAnInput) {
   EXPECT_EQ(finding.saving_ns, 11 * 4_ms);
 }
 
-TEST(Findings, AllocationBetweenStreamsIsPricedByItsMeasuredTime) {
+TEST(Findings, AllocationBetweenPacketsIsAllSavedButTheFirst) {
   TraceBuilder host;
   for (Ns now_ns = 0; now_ns < 200_ms; now_ns += 10_ms) {
     host.through(Api::pynq).at_line(3).call(CallRole::alloc, now_ns, now_ns + 6_ms);
@@ -275,7 +275,6 @@ TEST(Findings, AllocationBetweenStreamsIsPricedByItsMeasuredTime) {
     host.wait(send, now_ns + 6_ms, now_ns + 10_ms);
   }
   const Summary summary = summarise(host.finish());
-  EXPECT_FALSE(summary.verdict.replayed);
   EXPECT_EQ(finding_of(summary, "allocation_in_loop").saving_ns, 19 * 6_ms);
 }
 

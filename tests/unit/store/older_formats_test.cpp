@@ -29,6 +29,16 @@ class OlderFormat : public testing::Test {
 
   void tamper(const std::string& sql) { Database(path_, Database::Mode::write, path_).execute(sql); }
 
+  // As a format that did not yet have `first`, nor what was appended after it.
+  void drop_columns_from(const std::string& table, const std::string& first) {
+    const Database database(path_, Database::Mode::write, path_);
+    for (std::string last; last != first; database.execute("alter table " + table + " drop column " + last)) {
+      Statement row(database, "select name from pragma_table_info('" + table + "') order by cid desc");
+      ASSERT_TRUE(row.step());
+      last = row.text(0);
+    }
+  }
+
   ScratchFolder folder_;
   std::string path_ = folder_ / "trace.db";
 };
@@ -36,7 +46,8 @@ class OlderFormat : public testing::Test {
 TEST_F(OlderFormat, AColumnThatTheFileLacksIsUnknown) {
   EXPECT_EQ(TraceReader(path_).catalog().sites[SiteId{2}].outer, SiteId{1});
   EXPECT_EQ(TraceReader(path_).all<xferprof::Run>().at(2).iterations, 7);
-  tamper("alter table _runs drop column iterations; alter table _sites drop column outer_site");
+  drop_columns_from("_runs", "iterations");
+  drop_columns_from("_sites", "outer_site");
   const TraceReader trace(path_);
   EXPECT_EQ(trace.catalog().sites[SiteId{2}].outer, SiteId::none);
   EXPECT_EQ(trace.catalog().sites[SiteId{2}].line, 4);
