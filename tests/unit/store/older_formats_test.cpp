@@ -32,6 +32,10 @@ class OlderFormat : public testing::Test {
   // As a format that did not yet have `first`, nor what was appended after it.
   void drop_columns_from(const std::string& table, const std::string& first) {
     const Database database(path_, Database::Mode::write, path_);
+    // SQLite would refuse to drop a column that a view names.
+    database.execute(
+        "pragma writable_schema = on; delete from sqlite_master where type = 'view';"
+        "pragma writable_schema = reset");
     for (std::string last; last != first; database.execute("alter table " + table + " drop column " + last)) {
       Statement row(database, "select name from pragma_table_info('" + table + "') order by cid desc");
       ASSERT_TRUE(row.step());
