@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
-project(xferprof VERSION 0.1.0 LANGUAGES C CXX)
+# The tests and the benchmarks run at this level, so it is also what users get.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "")
+project(xferprof VERSION 0.2.0 LANGUAGES C CXX)
 
 option(XFERPROF_TOOLS "Build the command line and its libraries, not only the capture library" ON)
 option(XFERPROF_EXAMPLES "Build the examples and the software card (needs XRT)" OFF)
@@ -10,6 +12,8 @@ option(XFERPROF_WERROR "Treat warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+option(CMAKE_UNITY_BUILD "Compile each folder as one file, which takes a third of the time but more memory" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

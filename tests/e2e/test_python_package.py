@@ -177,19 +177,10 @@ def test_emulation_chosen_in_a_running_kernel_and_stacked_over_timeit(tmp_path, 
 
 @pytest.mark.timeout(900)
 def test_a_wheel_built_from_a_git_url_gives_the_module_and_the_command(tmp_path):
-    quickly = ["-Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0", "-Ccmake.define.CMAKE_UNITY_BUILD=ON"]
+    quickly = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
     execute([PYTHON, "-m", "venv", tmp_path / "venv"])
     pip = [tmp_path / "venv/bin/pip", "--disable-pip-version-check"]
-    execute(
-        [
-            *pip,
-            "wheel",
-            *[word.replace("-C", "--config-settings=", 1) for word in quickly],
-            "-w",
-            tmp_path,
-            f"git+file://{ROOT}",
-        ]
-    )
+    execute([*pip, "wheel", quickly, "-w", tmp_path, f"git+file://{ROOT}"])
     execute([*pip, "install", *tmp_path.glob("xferprof-*.whl")])
     result = execute(
         [tmp_path / "venv/bin/xferprof", "run", "-o", "t.db", "--", host("serial"), xclbin("basic")],

@@ -13,7 +13,6 @@ ln -sfn /usr/include/{CL,boost,uuid,xrt} build/arm/include/
 
 for triplet in aarch64-linux-gnu arm-linux-gnueabihf; do
   cmake -S . -B "build/arm/$triplet" -G Ninja -DXFERPROF_TOOLS=OFF -DXFERPROF_WERROR=ON -DCMAKE_SYSTEM_NAME=Linux \
-    -DCMAKE_C_COMPILER="$triplet-gcc" -DCMAKE_CXX_COMPILER="$triplet-g++" -DCMAKE_UNITY_BUILD=ON \
-    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+    -DCMAKE_C_COMPILER="$triplet-gcc" -DCMAKE_CXX_COMPILER="$triplet-g++" >/dev/null
   cmake --build "build/arm/$triplet" --parallel "$(nproc)"
 done
