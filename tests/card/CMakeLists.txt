@@ -27,7 +27,8 @@ file(WRITE ${prefix}/version.json "{\"BUILD_VERSION\": \"2.13.466\"}\n")
 file(WRITE ${prefix}/icd/xilinx.icd "libxilinxopencl.so.2\n")
 
 file(GLOB simulator CONFIGURE_DEPENDS ../simulator/*.py)
-add_custom_command(OUTPUT ${prefix}/basic.xclbin COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/xclbins.py ${prefix}
+add_custom_command(OUTPUT ${prefix}/basic.xclbin COMMAND Python3::Interpreter -B -m card.xclbins ${prefix}
+                   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests
                    DEPENDS xclbins.py npu_files.py ${simulator})
 add_custom_target(xclbins DEPENDS ${prefix}/basic.xclbin)
 add_dependencies(card xclbins)

@@ -1,4 +1,4 @@
-"""Writes the software card's xclbins: xclbins.py FOLDER. The layout is that of XRT's xclbin.h."""
+"""Writes the software card's xclbins: python -m card.xclbins FOLDER. The layout is that of XRT's xclbin.h."""
 
 import hashlib
 import io
@@ -8,7 +8,7 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import npu_files
+from card import npu_files
 
 FIRST_CU_ADDRESS = 0x1800000
 NO_ADDRESS = 2**64 - 1
