@@ -26,7 +26,10 @@ struct BufferSet {
 };
 
 int main(int argc, char** argv) {
-  if (argc != 2) return std::cerr << "usage: double_buffered XCLBIN\n", 2;
+  if (argc != 2) {
+    std::cerr << "usage: double_buffered XCLBIN\n";
+    return 2;
+  }
 
   xrt::device device(0);
   xrt::kernel vadd(device, device.load_xclbin(argv[1]), "vadd");

@@ -10,7 +10,10 @@ int main(int argc, char** argv) {
   constexpr int kChunks = 24;
   constexpr int kElements = 256 * 1024;
   constexpr size_t kBytes = kElements * sizeof(int);
-  if (argc != 2) return std::cerr << "usage: serial XCLBIN\n", 2;
+  if (argc != 2) {
+    std::cerr << "usage: serial XCLBIN\n";
+    return 2;
+  }
 
   xrt::device device(0);
   xrt::kernel vadd(device, device.load_xclbin(argv[1]), "vadd");

@@ -2,7 +2,7 @@
 // whatever their kernels.
 #pragma once
 
-#include "core/capture/lanes.h"
+#include "core/capture/cu_groups.h"
 #include "xrt_hooks/abi.h"
 
 namespace xferprof::xrt_hooks {

@@ -175,7 +175,7 @@ void Starting::record() {
 void Starting::started(const Object& keep, int64_t now_ns) {
   if (info_ != nullptr && op_ == Op::none) record();
   if (info_ == nullptr || op_ == Op::none) return;
-  DeviceInfo* device = info_->watch.lane->device;
+  DeviceInfo* device = info_->watch.group->device;
   watcher::started(info_->watch, std::exchange(op_, Op::none), keep, now_ns);
   sample_simulator_clock(device);
 }
@@ -191,7 +191,7 @@ InCallback::InCallback(RunInfo* info, bool tells_program) {
   const int64_t time_ns = now_ns();
   const Op op = watcher::observed(info->watch, time_ns, time_ns - last_callback_end_ns > 2 * kWakeNs);
   if (op == Op::none) return;
-  sample_simulator_clock(info->watch.lane->device);
+  sample_simulator_clock(info->watch.group->device);
   if (!scope || !tells_program) return;
   const int64_t told_ns = now_ns();
   scope.writer().write(Burst{at(told_ns, function.id()), Site::none, 1, told_ns});

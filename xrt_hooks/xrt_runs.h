@@ -85,7 +85,7 @@ template <class Real>
   const int result = call.returned(wait(), false);
   const Op op = waiting.end(call.time_ns());
   record_waited(scope, op, call.time_ns());
-  if (op != Op::none) sample_simulator_clock(info->watch.lane->device);
+  if (op != Op::none) sample_simulator_clock(info->watch.group->device);
   return result;
 }
 

@@ -10,7 +10,7 @@
 namespace xferprof::capture {
 
 using CuMask = std::array<uint64_t, 2>;
-struct Lane;
+struct CuGroup;
 
 // One command, which may be started again and again.
 struct Watch {
@@ -27,7 +27,7 @@ struct Watch {
   int64_t submit_ns = 0;
   int64_t last_busy_ns = 0;
   int64_t seen_ns = 0;  // when it was last found ended
-  Lane* lane = nullptr;
+  CuGroup* group = nullptr;
   Watch* earlier = nullptr;
   Watch* later = nullptr;
   std::shared_ptr<void> keep;  // while listed: keeps this and the packet alive
@@ -42,7 +42,7 @@ struct Watch {
 
 // The runs that were allowed the same CUs, in order of submission. They end roughly in that order, so only
 // the first few need looking at, however many there are.
-struct Lane {
+struct CuGroup {
   DeviceInfo* device;
   CuMask mask;
   int cus;
@@ -66,22 +66,22 @@ class Released {
   std::vector<std::shared_ptr<void>> others_;
 };
 
-class Lanes {
+class CuGroups {
  public:
-  Lane& lane_for(DeviceInfo* device, const CuMask& mask);
-  std::deque<Lane>& all() { return lanes_; }
+  CuGroup& group_for(DeviceInfo* device, const CuMask& mask);
+  std::deque<CuGroup>& all() { return groups_; }
 
   void list(Watch& watch, std::shared_ptr<void> keep);
   void unlist(Watch& watch, Released& released);
 
   // Records the end of a run whose word says so. `attended`: the host has just been woken for it.
   void settle(Watch& watch, int64_t seen_ns, bool attended, Released& released);
-  // Looks at the first runs of a lane; `now_ns` is a time before this call. Returns whether any had ended.
-  bool sweep(Lane& lane, int64_t now_ns, bool attended, Released& released);
-  // kNever if no run of the lane needs watching.
-  int64_t next_poll_ns(const Lane& lane, int64_t now_ns) const;
+  // Looks at the first runs of a group; `now_ns` is a time before this call. Returns whether any had ended.
+  bool sweep(CuGroup& group, int64_t now_ns, bool attended, Released& released);
+  // kNever if no run of the group needs watching.
+  int64_t next_poll_ns(const CuGroup& group, int64_t now_ns) const;
 
-  int64_t hosts_look_ns = 0;  // when a hook last swept the lanes
+  int64_t hosts_look_ns = 0;  // when a hook last swept the groups
 
   // Readable without the lock.
   static inline std::atomic<int> listed{0};
@@ -90,7 +90,7 @@ class Lanes {
   // Whether it would have seen this end well enough without the watcher.
   bool host_was_looking(const Watch& watch, int64_t seen_ns) const;
 
-  std::deque<Lane> lanes_;
+  std::deque<CuGroup> groups_;
 };
 
 }  // namespace xferprof::capture

@@ -21,7 +21,7 @@ constexpr int64_t kTickNs = 150'000;
 constexpr int64_t kIdleLifeNs = 1'000'000'000;
 
 struct Watcher {
-  Lanes lanes;
+  CuGroups groups;
   bool has_thread = false;
   bool exiting = false;
   bool exit_handled = false;
@@ -51,10 +51,10 @@ struct EmulatedDevice {
 std::vector<EmulatedDevice> emulated_devices_at_work() {
   std::vector<EmulatedDevice> devices;
   const Locked locked(watcher_lock);
-  for (const Lane& lane : state().lanes.all())
-    if (lane.first != nullptr && lane.is_emulated() &&
-        (devices.empty() || devices.back().device != lane.device))
-      devices.push_back({lane.device, lane.first->keep});
+  for (const CuGroup& group : state().groups.all())
+    if (group.first != nullptr && group.is_emulated() &&
+        (devices.empty() || devices.back().device != group.device))
+      devices.push_back({group.device, group.first->keep});
   return devices;
 }
 
@@ -72,12 +72,12 @@ bool watch_once(bool& emulating) {
       const Locked locked(watcher_lock);
       const int64_t time_ns = now_ns();
       const int64_t idle_ns = time_ns - std::max(self.last_start_ns, self.expected_ns);
-      if (self.exiting || (Lanes::listed == 0 && idle_ns >= kIdleLifeNs)) return self.has_thread = false;
-      for (Lane& lane : self.lanes.all()) {
-        if (lane.first == nullptr) continue;
-        emulating = emulating || lane.is_emulated();
-        ended = self.lanes.sweep(lane, time_ns, false, released) || ended;
-        due_ns = std::min(due_ns, self.lanes.next_poll_ns(lane, time_ns));
+      if (self.exiting || (CuGroups::listed == 0 && idle_ns >= kIdleLifeNs)) return self.has_thread = false;
+      for (CuGroup& group : self.groups.all()) {
+        if (group.first == nullptr) continue;
+        emulating = emulating || group.is_emulated();
+        ended = self.groups.sweep(group, time_ns, false, released) || ended;
+        due_ns = std::min(due_ns, self.groups.next_poll_ns(group, time_ns));
       }
       due_ns = std::min(due_ns, time_ns + (time_ns < self.linger_until_ns ? self.tick_ns : kIdleLifeNs));
       self.asleep_until_ns = due_ns;
@@ -105,8 +105,8 @@ void stop_at_exit() {
     state().exiting = true;
   }
   release_all();
-  for (size_t i = 0; i < state().lanes.all().size(); ++i)
-    forbid_simulator_clock(state().lanes.all()[i].device);
+  for (size_t i = 0; i < state().groups.all().size(); ++i)
+    forbid_simulator_clock(state().groups.all()[i].device);
 }
 
 // Holds the lock, and afterwards does what must not be done under it.
@@ -134,13 +134,13 @@ class Access {
     self.asleep_until_ns = 0;
   }
 
-  // Sees to it that the thread looks at the lane in time.
-  void plan(const Lane& lane, int64_t now_ns) {
-    if (lane.first == nullptr || self.exiting) return;
+  // Sees to it that the thread looks at the group in time.
+  void plan(const CuGroup& group, int64_t now_ns) {
+    if (group.first == nullptr || self.exiting) return;
     if (!self.exit_handled) handle_exit_ = self.exit_handled = true;
     need_thread();
     if (self.asleep_until_ns - kTickNs > now_ns &&
-        self.asleep_until_ns - kTickNs > self.lanes.next_poll_ns(lane, now_ns)) {
+        self.asleep_until_ns - kTickNs > self.groups.next_poll_ns(group, now_ns)) {
       ++self.wake_ups;
       self.asleep_until_ns = 0;
       wake_ = true;
@@ -148,11 +148,11 @@ class Access {
   }
 
   void look_at(Watch& watch, int64_t asked_ns, bool attended) {
-    if (watch.state == Watch::State::listed && watch.lane->first != &watch && watch.has_ended())
-      self.lanes.sweep(*watch.lane, asked_ns, attended && watch.lane->cus == 1, released);
+    if (watch.state == Watch::State::listed && watch.group->first != &watch && watch.has_ended())
+      self.groups.sweep(*watch.group, asked_ns, attended && watch.group->cus == 1, released);
     if (watch.state == Watch::State::idle) return;
     if (watch.has_ended()) {
-      self.lanes.settle(watch, now_ns(), attended, released);
+      self.groups.settle(watch, now_ns(), attended, released);
     } else {
       watch.last_busy_ns = std::max(watch.last_busy_ns, asked_ns);
     }
@@ -176,15 +176,15 @@ Op acknowledge(Watch& watch) {
 
 template <class Predicate>
 void release_if(Predicate predicate) {
-  if (Lanes::listed == 0) return;
+  if (CuGroups::listed == 0) return;
   Access access;
-  for (Lane& lane : access.self.lanes.all()) {
-    for (Watch* next = lane.first; next != nullptr;) {
+  for (CuGroup& group : access.self.groups.all()) {
+    for (Watch* next = group.first; next != nullptr;) {
       Watch& watch = *std::exchange(next, next->later);
       if (watch.has_ended()) {
-        access.self.lanes.settle(watch, now_ns(), false, access.released);
+        access.self.groups.settle(watch, now_ns(), false, access.released);
       } else if (predicate(watch)) {
-        access.self.lanes.unlist(watch, access.released);
+        access.self.groups.unlist(watch, access.released);
       }
     }
   }
@@ -205,14 +205,16 @@ bool is_in_flight(Watch& watch) {
 }
 
 Op arm(Watch& watch, DeviceInfo* device, const CuMask& mask, int64_t submit_ns, const uint32_t* word) {
-  const bool same_lane = watch.lane != nullptr && watch.lane->device == device && watch.lane->mask == mask;
+  const bool same_group =
+      watch.group != nullptr && watch.group->device == device && watch.group->mask == mask;
   // Nobody else looks at a watch that is idle, so the common case needs no lock.
-  if (watch.state.load(std::memory_order_acquire) != Watch::State::idle || !same_lane) {
+  if (watch.state.load(std::memory_order_acquire) != Watch::State::idle || !same_group) {
     Access access;
     // The runtime took a new start, so the last run has ended, though its word no longer says so.
-    if (watch.state != Watch::State::idle) access.self.lanes.settle(watch, submit_ns, false, access.released);
+    if (watch.state != Watch::State::idle)
+      access.self.groups.settle(watch, submit_ns, false, access.released);
     watch.op = Op::none;
-    if (!guarded([&] { watch.lane = &access.self.lanes.lane_for(device, mask); })) return Op::none;
+    if (!guarded([&] { watch.group = &access.self.groups.group_for(device, mask); })) return Op::none;
   }
   const Op op = new_op();
   watch.op.store(op, std::memory_order_relaxed);
@@ -228,14 +230,14 @@ void started(Watch& watch, Op op, const std::shared_ptr<void>& keep, int64_t now
   Access access;
   Watcher& self = access.self;
   if (watch.op != op || watch.state != Watch::State::armed) return;  // its callback came first
-  if (watch.has_ended()) return self.lanes.settle(watch, journal::now_ns(), false, access.released);
+  if (watch.has_ended()) return self.groups.settle(watch, journal::now_ns(), false, access.released);
   watch.last_busy_ns = std::max(watch.last_busy_ns, now_ns);
   if (self.exiting) return;
-  self.lanes.list(watch, keep);
+  self.groups.list(watch, keep);
   if (now_ns - std::exchange(self.last_start_ns, now_ns) < kLingerNs)
     self.linger_until_ns = now_ns + kLingerNs;
-  self.tick_ns = watch.lane->schedule.is_attended() ? PollSchedule::kAttendedStepNs : kTickNs;
-  access.plan(*watch.lane, now_ns);
+  self.tick_ns = watch.group->schedule.is_attended() ? PollSchedule::kAttendedStepNs : kTickNs;
+  access.plan(*watch.group, now_ns);
 }
 
 void start_failed(Watch& watch, Op op) {
@@ -271,20 +273,20 @@ Op Wait::end(int64_t now_ns) {
   if (watch->op != op_) return op_;  // it ended, and a callback has started it again
   // The thread saw the end long before this waiter did, so waiters are not to be relied on.
   if (watch->state == Watch::State::idle && now_ns - watch->seen_ns > PollSchedule::kCloseLookNs)
-    watch->lane->schedule.distrust();
+    watch->group->schedule.distrust();
   access.look_at(*watch, now_ns, true);
-  access.plan(*watch->lane, now_ns);
+  access.plan(*watch->group, now_ns);
   return acknowledge(*watch);
 }
 
 WaitForAny::WaitForAny(DeviceInfo* device) : device_(device) {
   Access access;
   const int64_t time_ns = now_ns();
-  for (Lane& lane : access.self.lanes.all()) {
-    ++lanes_;
-    if (lane.device != device_) continue;
-    access.self.lanes.sweep(lane, time_ns, false, access.released);
-    ++lane.waiters_for_any;
+  for (CuGroup& group : access.self.groups.all()) {
+    ++groups_;
+    if (group.device != device_) continue;
+    access.self.groups.sweep(group, time_ns, false, access.released);
+    ++group.waiters_for_any;
   }
 }
 
@@ -292,11 +294,11 @@ WaitForAny::~WaitForAny() {
   Access access;
   const int64_t time_ns = now_ns();
   size_t index = 0;
-  for (Lane& lane : access.self.lanes.all()) {
-    if (index++ >= lanes_ || lane.device != device_) continue;
-    lane.waiters_for_any = std::max(0, lane.waiters_for_any - 1);
-    access.self.lanes.sweep(lane, time_ns, true, access.released);
-    access.plan(lane, time_ns);
+  for (CuGroup& group : access.self.groups.all()) {
+    if (index++ >= groups_ || group.device != device_) continue;
+    group.waiters_for_any = std::max(0, group.waiters_for_any - 1);
+    access.self.groups.sweep(group, time_ns, true, access.released);
+    access.plan(group, time_ns);
   }
 }
 
@@ -305,16 +307,16 @@ void sweep_from_hook(int64_t now_ns) {
   Released released;
   const std::unique_lock locked(watcher_lock, std::try_to_lock);
   Watcher& self = state();
-  if (!locked || now_ns - self.lanes.hosts_look_ns < kRecentNs) return;
-  for (Lane& lane : self.lanes.all())
-    if (lane.first != nullptr) self.lanes.sweep(lane, now_ns, false, released);
-  self.lanes.hosts_look_ns = now_ns;
+  if (!locked || now_ns - self.groups.hosts_look_ns < kRecentNs) return;
+  for (CuGroup& group : self.groups.all())
+    if (group.first != nullptr) self.groups.sweep(group, now_ns, false, released);
+  self.groups.hosts_look_ns = now_ns;
 }
 
 void forget(Watch& watch) {
   if (!is_in_flight(watch)) return;
   Access access;
-  access.self.lanes.unlist(watch, access.released);
+  access.self.groups.unlist(watch, access.released);
   watch.state = Watch::State::idle;
   watch.acknowledged = true;
 }
@@ -330,12 +332,13 @@ void release_all() {
 void forget_parents_runs() {
   Watcher& self = state();
   // What they keep alive is not released: its destructors would act on the parent's device.
-  for (Lane& lane : self.lanes.all()) {
-    for (Watch* watch = lane.first; watch != nullptr; watch = watch->later) watch->state = Watch::State::idle;
-    lane.first = lane.last = nullptr;
-    lane.waiters_for_any = 0;
+  for (CuGroup& group : self.groups.all()) {
+    for (Watch* watch = group.first; watch != nullptr; watch = watch->later)
+      watch->state = Watch::State::idle;
+    group.first = group.last = nullptr;
+    group.waiters_for_any = 0;
   }
-  Lanes::listed = 0;
+  CuGroups::listed = 0;
   self.has_thread = false;
 }
 

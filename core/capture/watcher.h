@@ -3,7 +3,7 @@
 // wake-ups and callbacks from the host.
 #pragma once
 
-#include "core/capture/lanes.h"
+#include "core/capture/cu_groups.h"
 
 namespace xferprof::capture::watcher {
 
@@ -48,13 +48,13 @@ class WaitForAny {
 
  private:
   DeviceInfo* device_;
-  size_t lanes_ = 0;  // that there were at the beginning
+  size_t groups_ = 0;  // that there were at the beginning
 };
 
 void sweep_from_hook(int64_t now_ns);
 // At the edges of a transfer, which decide the overlap. `now_ns` is a time before this call.
 inline void sample(int64_t now_ns) {
-  if (Lanes::listed.load(std::memory_order_relaxed) != 0) sweep_from_hook(now_ns);
+  if (CuGroups::listed.load(std::memory_order_relaxed) != 0) sweep_from_hook(now_ns);
 }
 
 // Its packet is about to go, or will never show its end.

@@ -1,4 +1,6 @@
 // The part of Commands that pairs OpenCL's commands with what XRT did for them.
+#include <tuple>
+
 #include "core/ingest/commands.h"
 
 namespace xferprof::ingest {
@@ -24,14 +26,27 @@ bool overlaps(const BufferState& a, const BufferState& b) {
   return a.root_offset_bytes < end_of(b) && b.root_offset_bytes < end_of(a);
 }
 
-// How well a command explains a sync; 0 if not at all.
-int likelihood(const CommandState& command, const CommandState::Part& part, Direction direction) {
-  const int readiness = is_ready(command) ? 10 : 0;
-  if (!part.direction)
-    return direction == Direction::h2d && !command.kernel_started && !part.matched ? readiness + 3 : 0;
-  if (part.direction == direction) return readiness + (part.matched ? 1 : 4);
-  return readiness + 2;  // a copy or a fill, through the host
+// Why XRT might make a sync for one of a command's buffers, from the weakest reason to the strongest.
+enum class Reason {
+  none,
+  asked_again,   // the command asks for it, but has had such a sync
+  through_host,  // a copy or a fill, which XRT may carry out in the host's memory
+  argument,      // a kernel is about to start, and needs the buffer on the device
+  asked,
+};
+
+Reason reason_for(const CommandState& command, const CommandState::Part& part, Direction direction) {
+  if (!part.direction) {
+    const bool needed = direction == Direction::h2d && !command.kernel_started && !part.matched;
+    return needed ? Reason::argument : Reason::none;
+  }
+  if (part.direction != direction) return Reason::through_host;
+  return part.matched ? Reason::asked_again : Reason::asked;
 }
+
+// How well a command explains a sync. One that can begin beats any that cannot; then the reason decides, and
+// last whether it names this very buffer and not a relative.
+using Likelihood = std::tuple<bool, Reason, bool>;
 
 }  // namespace
 
@@ -73,7 +88,7 @@ void Commands::adopt(Transfer& transfer, BufferState& buffer) {
   if (candidates == open_by_allocation_.end()) return;
   CommandState* best = nullptr;
   CommandState::Part* best_part = nullptr;
-  int best_likelihood = 0;
+  Likelihood best_likelihood{false, Reason::none, false};
   std::deque<CommandPointer>& commands = candidates->second;
   for (size_t i = 0; i < std::min(commands.size(), kMostCandidates);) {
     // It was refused, or has ended behind one that has not. Left here, such commands would crowd out the
@@ -85,10 +100,11 @@ void Commands::adopt(Transfer& transfer, BufferState& buffer) {
     CommandState& command = *commands[i++];
     for (CommandState::Part& part : command.parts) {
       if (&part.buffer->root() != &buffer.root() || !overlaps(*part.buffer, buffer)) continue;
-      const int found = 2 * likelihood(command, part, transfer.direction);
-      const int ranked = found + (found != 0 && part.buffer.get() == &buffer ? 1 : 0);
-      if (ranked <= best_likelihood) continue;
-      best_likelihood = ranked;
+      const Reason reason = reason_for(command, part, transfer.direction);
+      if (reason == Reason::none) continue;
+      const Likelihood likelihood{is_ready(command), reason, part.buffer.get() == &buffer};
+      if (likelihood <= best_likelihood) continue;
+      best_likelihood = likelihood;
       best = &command;
       best_part = &part;
     }

@@ -77,12 +77,19 @@ void set_end(Operation& operation, const SeenEnd& seen, size_t position, size_t 
   const Ns gap_ns = seen_ns - low_ns;
   operation.status = seen.failed ? Status::error : Status::ok;
   const bool bound = seen.unobserved || gap_ns > std::max(kWidestGapNs, (seen_ns - operation.start_ns) / 4);
-  // Those that are bounded together each keep a share, so that none has no length; only the last end is a
-  // true bound.
   const Ns from_ns = std::max(low_ns, operation.start_ns);
-  const auto left = static_cast<Ns>(count - position);
-  operation.end_ns = from_ns + (seen_ns - from_ns) / (bound ? left : position == 0 ? 2 * left : left + 1);
-  operation.end_timing = !bound ? Timing::host : left == 1 ? Timing::bound : Timing::inferred;
+  const auto left = static_cast<Ns>(count - position);  // this one, and those that ended after it
+  if (bound) {
+    // Each keeps an equal share, so that none has no length. Only the last end is a true bound.
+    operation.end_ns = from_ns + (seen_ns - from_ns) / left;
+    operation.end_timing = left == 1 ? Timing::bound : Timing::inferred;
+  } else {
+    // The first was already under way at the earlier look, so it ends in the middle of its share. The
+    // others ran whole in what remains, and leave one share for the time from the last end to the look.
+    const Ns shares = position == 0 ? 2 * left : left + 1;
+    operation.end_ns = from_ns + (seen_ns - from_ns) / shares;
+    operation.end_timing = Timing::host;
+  }
   operation.end_error_ns = std::max(operation.end_ns - low_ns, seen_ns - operation.end_ns);
 }
 
