@@ -5,9 +5,7 @@
 namespace oracle {
 namespace {
 
-// As in core/capture: how long a waiter is allowed to have taken to wake, and how the watcher spaces its
-// looks.
-constexpr int64_t kAllowedWakeNs = 60'000;
+// As in core/capture: how the watcher spaces its looks.
 constexpr int64_t kShortestStepNs = 50'000;
 constexpr int64_t kStepsInAnAge = 40;
 
@@ -23,8 +21,8 @@ Looks::Looks(const Outcome& outcome) {
 Sighting Looks::end_of(const Happening& run) const {
   const int64_t submit_ns = run.call.start_ns;
   const Times& wait = run.wait->call;
-  if (wait.start_ns <= run.told_ns)
-    return {std::max(wait.start_ns, wait.end_ns - kAllowedWakeNs), wait.end_ns};
+  // The watcher leaves a run to a waiter that wakes promptly, so nothing shows how long waking takes.
+  if (wait.start_ns <= run.told_ns) return {wait.start_ns, wait.end_ns, true};
 
   // The same times for all runs, so that those of one CU are not seen out of order.
   int64_t step_ns = kShortestStepNs;

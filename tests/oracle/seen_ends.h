@@ -8,6 +8,7 @@ namespace oracle {
 struct Sighting {
   int64_t last_busy_ns;
   int64_t seen_ns;
+  bool woken = false;  // a waiter saw it, on waking
 };
 
 class Looks {

@@ -6,6 +6,7 @@
 
 #include "core/analysis/finalise.h"
 #include "core/ingest/cu_schedule.h"
+#include "core/ingest/wake_ups.h"
 #include "tests/oracle/seen_ends.h"
 
 namespace oracle {
@@ -181,7 +182,9 @@ class Recorder {
       std::vector<std::pair<ingest::ScheduledRun*, ingest::SeenEnd>> ended;
       for (auto entry = first; entry != last; ++entry) {
         const Sighting& sighting = entry->second.sighting;
-        ended.push_back({&entry->second.run, {sighting.last_busy_ns, sighting.seen_ns, false, false}});
+        const Ns wake_ns = sighting.woken ? ingest::WakeUps().likely_ns() : kUnknown;
+        ended.push_back(
+            {&entry->second.run, {sighting.last_busy_ns, sighting.seen_ns, false, false, wake_ns}});
       }
       ingest::end_runs(ended);
       for (const auto& [run, seen] : ended) writer_.add(run->row);
