@@ -14,7 +14,7 @@ Phrases verdicts_phrases() {
       {"verdict.preparation",
        "Limited by the host: it prepares for {preparing_ns} before the first transfer or run, and all of "
        "those take {span_ns}."},
-      {"verdict.stream", "Limited by the stream: data is in flight for {stake}."},
+      {"verdict.stream", "Limited by the stream: data in flight decides {stake}."},
       {"verdict.mpi", "Limited by MPI: the devices wait for it for {stake}."},
       {"verdict.stuck",
        "Stuck: the host waited {stuck_ns} for what never finished[, after {moving_ns} of work that did]."},
