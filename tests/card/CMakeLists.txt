@@ -23,6 +23,7 @@ foreach(suffix so so.2)
   file(CREATE_LINK ${XRT_HWEMU} ${prefix}/lib/libxrt_hwemu.${suffix} SYMBOLIC)
   file(CREATE_LINK ${XRT_NOOP} ${prefix}/lib/libxrt_noop.${suffix} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${XRT_INCLUDE} ${prefix}/include SYMBOLIC)
 file(WRITE ${prefix}/version.json "{\"BUILD_VERSION\": \"2.13.466\"}\n")
 file(WRITE ${prefix}/icd/xilinx.icd "libxilinxopencl.so.2\n")
 
