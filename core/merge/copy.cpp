@@ -91,6 +91,13 @@ class TraceCopier {
     });
     copy_rows<RunArg>(progress, [&](RunArg& r) { translate(r.run, r.parameter, r.buffer); });
     copy_rows<Dependency>(progress, [&](Dependency& r) { translate(r.before, r.after); });
+    if (source_.with_kernel_activity) {
+      copy_rows<KernelTraffic>(progress, [&](KernelTraffic& r) {
+        move_activity(r);
+        translate(r.port, r.bank);
+      });
+      copy_rows<Stall>(progress, [&](Stall& r) { move_activity(r); });
+    }
     writer_.extend_to(trace_.duration_ns() + source_.shift_ns);
   }
 
@@ -107,6 +114,11 @@ class TraceCopier {
   void move_operation(Operation& r) {
     translate(r.id, r.process, r.device, r.call, r.queue);
     shift(r.queued_ns, r.submit_ns, r.start_ns, r.end_ns);
+  }
+
+  void move_activity(KernelActivity& r) {
+    translate(r.device, r.cu, r.run);
+    shift(r.start_ns, r.end_ns);
   }
 
   template <class Row, class Change>

@@ -72,6 +72,15 @@ constexpr bool copies_bytes(CallRole role) {
 }
 constexpr bool waits(CallRole role) { return role == CallRole::wait || role == CallRole::poll; }
 
+// As the kernel sees it: `read` is from memory into the kernel.
+XFERPROF_CODES(PortDirection, read, write);
+// What a running CU waits for: its AXI masters, a stream to or from outside, or one of its own FIFOs.
+XFERPROF_CODES(StallKind, memory, stream, dataflow);
+XFERPROF_CODES(StallSource,
+               kernel,   // the kernel's own stall signals, in a waveform or counted by Vitis
+               inferred  // from the handshakes of its ports
+);
+
 // Why a CU was idle.
 XFERPROF_CODES(IdleCause, input, output, kernel, host, late_wait, launch, setup, mpi, unrecorded, stuck);
 

@@ -30,6 +30,13 @@ void visit_span(V& v, R& r) {
   v.after_anchor(r.end_ns);
 }
 
+template <class V, class R>
+void visit_activity(V& v, R& r) {
+  v(r.device, r.cu, r.run);
+  visit_span(v, r);
+  v(r.sim_start_ns, r.sim_end_ns, r.running_ns);
+}
+
 #define XFERPROF_LAYOUT(Row, table, ...)         \
   template <>                                    \
   struct Layout<Row> {                           \
@@ -45,7 +52,7 @@ XFERPROF_LAYOUT(Transfer, "_transfers", visit_operation(v, r),
                   r.bytes, r.offset_bytes, r.hash));
 XFERPROF_LAYOUT(Run, "_runs", visit_operation(v, r),
                 v(r.kind, r.cu_source, r.kernel, r.cu, r.allowed_cus, r.iterations, r.since_busy_ns,
-                  r.until_done_ns));
+                  r.until_done_ns, r.cycles));
 XFERPROF_LAYOUT(Call, "_calls",
                 v(r.id, r.process, r.thread, r.function, r.site, r.buffer, r.detail, r.status),
                 visit_span(v, r), v(r.count, r.result, r.bytes));
@@ -55,6 +62,9 @@ XFERPROF_LAYOUT(Buffer, "_buffers",
                 v(r.id, r.device, r.name, r.bank, r.parent, r.call, r.memory_kind, r.unaligned, r.bytes,
                   r.parent_offset_bytes, r.alloc_ns, r.free_ns));
 XFERPROF_LAYOUT(Range, "_ranges", v(r.id, r.parent, r.process, r.thread, r.name), visit_span(v, r));
+XFERPROF_LAYOUT(KernelTraffic, "_kernel_traffic", visit_activity(v, r),
+                v(r.port, r.bank, r.direction, r.bursts, r.bytes, r.active_ns, r.peak_bytes_per_second));
+XFERPROF_LAYOUT(Stall, "_stalls", visit_activity(v, r), v(r.kind, r.source, r.total_ns));
 XFERPROF_LAYOUT(IdleGap, "_idle_gaps", v(r.device, r.cu, r.call, r.cause), visit_span(v, r));
 
 XFERPROF_LAYOUT(Process, "_processes", v(r.id, r.host, r.command, r.pid, r.rank, r.exit_status));

@@ -161,7 +161,8 @@ template <class Row>
 constexpr bool kHasSpan = kIsOperation<Row> || std::is_same_v<Row, Call> || std::is_same_v<Row, Range> ||
                           std::is_same_v<Row, IdleGap>;
 template <class Row>
-constexpr bool kHasDevice = kIsOperation<Row> || std::is_same_v<Row, Buffer> || std::is_same_v<Row, IdleGap>;
+constexpr bool kHasDevice = kIsOperation<Row> || std::is_base_of_v<KernelActivity, Row> ||
+                            std::is_same_v<Row, Buffer> || std::is_same_v<Row, IdleGap>;
 template <class Row>
 constexpr const char* kKey = std::is_same_v<Row, RunArg>       ? "run"
                              : std::is_same_v<Row, Dependency> ? "after"
@@ -252,6 +253,8 @@ XFERPROF_READABLE(RunArg);
 XFERPROF_READABLE(Dependency);
 XFERPROF_READABLE(Buffer);
 XFERPROF_READABLE(Range);
+XFERPROF_READABLE(KernelTraffic);
+XFERPROF_READABLE(Stall);
 XFERPROF_READABLE(IdleGap);
 
 }  // namespace xferprof

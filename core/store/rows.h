@@ -55,6 +55,7 @@ struct Run : Operation {
   // first that found it done this long after.
   Ns since_busy_ns = kUnknown;
   Ns until_done_ns = kUnknown;
+  int64_t cycles = kUnknown;  // of the kernel's clock, from ap_start to ap_done
 };
 
 struct Call {
@@ -112,6 +113,35 @@ struct Range {
   TextId name{};
   Ns start_ns = 0;
   Ns end_ns = kUnknown;
+};
+
+// A sum of what went on inside a CU: in one run, or without `run` and times, in the whole program.
+struct KernelActivity {
+  DeviceId device{};
+  CuId cu{};
+  EventId run{};
+  Ns start_ns = kUnknown;  // from the first of what is summed to the end of the last
+  Ns end_ns = kUnknown;
+  Ns sim_start_ns = kUnknown;
+  Ns sim_end_ns = kUnknown;
+  Ns running_ns = kUnknown;  // how long the CU ran while it was counted; in emulation, simulated
+};
+
+// One direction of one of a CU's AXI masters.
+struct KernelTraffic : KernelActivity {
+  TextId port{};
+  TextId bank{};
+  PortDirection direction{};
+  int64_t bursts = kUnknown;
+  int64_t bytes = kUnknown;
+  Ns active_ns = kUnknown;                   // with some burst under way
+  int64_t peak_bytes_per_second = kUnknown;  // a word in every cycle
+};
+
+struct Stall : KernelActivity {
+  StallKind kind{};
+  StallSource source{};
+  Ns total_ns = 0;
 };
 
 // Derived when the trace is finalised.

@@ -26,11 +26,12 @@ std::string decode_sql(std::string_view code, std::string_view column) {
 #define XFERPROF_ENTRY(Code) \
   { #Code, kCodeNames < Code> }
   static const std::map<std::string_view, std::string_view> lists = {
-      XFERPROF_ENTRY(Api),          XFERPROF_ENTRY(Status),         XFERPROF_ENTRY(Timing),
-      XFERPROF_ENTRY(TransferKind), XFERPROF_ENTRY(Direction),      XFERPROF_ENTRY(CuSource),
-      XFERPROF_ENTRY(Access),       XFERPROF_ENTRY(AccessSource),   XFERPROF_ENTRY(DeviceMode),
-      XFERPROF_ENTRY(Severity),     XFERPROF_ENTRY(MemoryKind),     XFERPROF_ENTRY(RunKind),
-      XFERPROF_ENTRY(CallRole),     XFERPROF_ENTRY(DependencyKind), XFERPROF_ENTRY(IdleCause)};
+      XFERPROF_ENTRY(Api),           XFERPROF_ENTRY(Status),         XFERPROF_ENTRY(Timing),
+      XFERPROF_ENTRY(TransferKind),  XFERPROF_ENTRY(Direction),      XFERPROF_ENTRY(CuSource),
+      XFERPROF_ENTRY(Access),        XFERPROF_ENTRY(AccessSource),   XFERPROF_ENTRY(DeviceMode),
+      XFERPROF_ENTRY(Severity),      XFERPROF_ENTRY(MemoryKind),     XFERPROF_ENTRY(RunKind),
+      XFERPROF_ENTRY(CallRole),      XFERPROF_ENTRY(DependencyKind), XFERPROF_ENTRY(IdleCause),
+      XFERPROF_ENTRY(PortDirection), XFERPROF_ENTRY(StallKind),      XFERPROF_ENTRY(StallSource)};
 #undef XFERPROF_ENTRY
   std::string sql = fmt::format("case {}", column);
   std::string_view name;

@@ -13,7 +13,7 @@ create table _runs (
   id integer primary key, process int, thread int, device int, call int, queue int, at_ns int, queued_dt int,
   submit_dt int, start_dt int, end_dt int, end_error_ns int, sim_start_ns int, sim_end_ns int,
   sim_error_ns int, api int, start_timing int, end_timing int, status int, kind int, cu_source int,
-  kernel int, cu int, allowed_cus int, iterations int, since_busy_ns int, until_done_ns int);
+  kernel int, cu int, allowed_cus int, iterations int, since_busy_ns int, until_done_ns int, cycles int);
 create table _calls (
   id integer primary key, process int, thread int, function int, site int, buffer int, detail int, status int,
   at_ns int, end_dt int, count int, result int, bytes int);
@@ -26,6 +26,12 @@ create table _buffers (
   unaligned int, bytes int, parent_offset_bytes int, alloc_ns int, free_ns int);
 create table _ranges (
   id integer primary key, parent int, process int, thread int, name int, at_ns int, end_dt int);
+create table if not exists _kernel_traffic (
+  device int, cu int, run int, at_ns int, end_dt int, sim_start_ns int, sim_end_ns int, running_ns int,
+  port int, bank int, direction int, bursts int, bytes int, active_ns int, peak_bytes_per_second int);
+create table if not exists _stalls (
+  device int, cu int, run int, at_ns int, end_dt int, sim_start_ns int, sim_end_ns int, running_ns int,
+  kind int, source int, total_ns int);
 create table _idle_gaps (device int, cu int, call int, cause int, at_ns int, end_dt int);
 create table _texts (id integer primary key, text text);
 create table _info (key text, value text);

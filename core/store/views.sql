@@ -12,7 +12,7 @@ create view runs as select
   @common(), @text(o.kernel) as kernel, o.cu as cu_id,
   (select @text(u.name) from _compute_units u where u.id = o.cu) as cu, @CuSource(o.cu_source) as cu_source,
   o.sim_error_ns, @RunKind(o.kind) as kind, o.at_ns + o.end_dt - o.since_busy_ns as last_busy_ns,
-  o.at_ns + o.end_dt + o.until_done_ns as first_done_ns
+  o.at_ns + o.end_dt + o.until_done_ns as first_done_ns, o.cycles
 from _runs o;
 
 create view calls as select
@@ -36,6 +36,19 @@ create view run_args as select
   a.run as run_id, p.arg_index, @text(p.name) as name, a.buffer as buffer_id, a.offset_bytes, a.bytes,
   @Access(p.access) as access, @AccessSource(p.access_source) as access_source
 from _run_args a join _parameters p on p.id = a.parameter;
+
+create view kernel_traffic as select
+  k.device as device_id, k.cu as cu_id, @text(k.port) as port, @text(k.bank) as bank,
+  @PortDirection(k.direction) as direction, k.bursts, k.bytes, k.at_ns as start_ns,
+  k.at_ns + k.end_dt as end_ns, k.sim_start_ns, k.sim_end_ns, k.run as run_id, k.running_ns, k.active_ns,
+  k.peak_bytes_per_second
+from _kernel_traffic k;
+
+create view stalls as select
+  s.device as device_id, s.cu as cu_id, @StallKind(s.kind) as kind, s.total_ns, s.at_ns as start_ns,
+  s.at_ns + s.end_dt as end_ns, s.sim_start_ns, s.sim_end_ns, s.run as run_id, s.running_ns,
+  @StallSource(s.source) as source
+from _stalls s;
 
 create view dependencies as select
   d.before as before_id, d.after as after_id, @DependencyKind(d.kind) as kind

@@ -111,7 +111,8 @@ void write_catalog(const Database& database, const std::string& schema, const Ca
   });
 }
 
-using StreamedRows = std::tuple<Transfer, Run, Call, RunArg, Dependency, Buffer, Range, IdleGap>;
+using StreamedRows =
+    std::tuple<Transfer, Run, Call, RunArg, Dependency, Buffer, Range, KernelTraffic, Stall, IdleGap>;
 
 template <class Row, size_t index = 0>
 constexpr size_t batch_index() {
@@ -231,6 +232,8 @@ template void TraceWriter::add(const RunArg&);
 template void TraceWriter::add(const Dependency&);
 template void TraceWriter::add(const Buffer&);
 template void TraceWriter::add(const Range&);
+template void TraceWriter::add(const KernelTraffic&);
+template void TraceWriter::add(const Stall&);
 template void TraceWriter::add(const IdleGap&);
 
 }  // namespace xferprof

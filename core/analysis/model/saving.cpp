@@ -133,6 +133,7 @@ class ScheduleWriter::PieceWriter {
     }
     const EventId recorded_id = graph_.runs[task.row].id;
     Run row = retimed(graph_.runs[task.row], at);
+    row.cycles = kUnknown;  // only what was counted has any
     if (task.pool == kNoIndex) {
       row.end_timing = Timing::bound;
     } else if (program_.choose_cus) {
