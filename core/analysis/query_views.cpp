@@ -22,14 +22,24 @@ std::vector<std::string> view_columns(const Database& database, const PublicView
 
 // A row that touches several windows stays one row, from its first selected instant to its last.
 // It keeps the share of its bytes that it keeps of its time, so that no rate changes.
-std::string narrowed_view(const Database& database, const PublicView& view, const Selection& selection) {
+std::string narrowed_view(const TraceReader& trace, const PublicView& view, const Selection& selection) {
+  const Database& database = trace.database();
   std::vector<std::string> columns = view_columns(database, view);
   const auto has = [&](const char* name) { return std::count(columns.begin(), columns.end(), name) > 0; };
   std::string condition = "1";
   if (selection.device != DeviceId::none && (has("device_id") || view.name == "devices")) {
     condition += fmt::format(" and {} = {}", has("device_id") ? "device_id" : "id", number(selection.device));
   }
-  if (!selection.windows.empty() && has("start_ns")) {
+  if (!selection.windows.empty() && has("sim_start_ns") &&
+      trace.catalog().info_text("clock") == "simulated") {
+    // Without a host there are no regions, and so there is one window.
+    const Interval window = selection.hull();
+    condition += fmt::format(" and sim_start_ns < {} and sim_end_ns > {}", window.end_ns, window.start_ns);
+    for (std::string& column : columns) {
+      if (column == "sim_start_ns") column = fmt::format("max({0}, {1}) as {0}", column, window.start_ns);
+      if (column == "sim_end_ns") column = fmt::format("min({0}, {1}) as {0}", column, window.end_ns);
+    }
+  } else if (!selection.windows.empty() && has("start_ns")) {
     const std::string start =
         has("queued_ns") ? "coalesce(v.start_ns, v.submit_ns, v.queued_ns)" : "v.start_ns";
     const std::string first =
@@ -79,7 +89,7 @@ void install_views(const TraceReader& trace, const Selection& selection) {
   show_catalog_to_sql(trace);
   for (const PublicView& view : public_views()) {
     database.execute(fmt::format("drop view if exists temp.{0}; create temp view {0} as {1}", view.name,
-                                 selection.whole() ? view.select : narrowed_view(database, view, selection)));
+                                 selection.whole() ? view.select : narrowed_view(trace, view, selection)));
   }
   Statement remember(database, "insert into _selection values (?)");
   remember.bind_text(0, wanted);

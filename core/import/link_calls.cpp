@@ -2,11 +2,15 @@
 #include <algorithm>
 
 #include "core/common/error.h"
+#include "core/common/strings.h"
 #include "core/import/call_roles.h"
 #include "core/import/layers.h"
 
 namespace xferprof {
 namespace {
+
+// A call that took this long was waiting for something.
+constexpr Ns kBlockedNs = 200'000;
 
 // The calls of one role, as positions from 1.
 class CallsOfRole {
@@ -37,7 +41,6 @@ class CallsOfRole {
 
 // A wait that returns at once shows only that the run ended some time before.
 void end_with_wait(VendorKernelRun& kernel_run, uint32_t position, const VendorRun& run) {
-  constexpr Ns kBlockedNs = 200'000;
   const VendorCall& wait = run.calls[position - 1];
   const Ns waited_ns = wait.end_ns - wait.start_ns;
   const bool saw_it =
@@ -112,6 +115,48 @@ void link_enqueued_runs(VendorRun& run, const CallsOfRole& starts) {
   }
 }
 
+// The direction of a call that the host may ask to block; nothing for any other.
+std::optional<Direction> direction_if_may_block(std::string_view name) {
+  if (begins_with(name, "clEnqueueWrite")) return Direction::h2d;
+  if (begins_with(name, "clEnqueueRead") || begins_with(name, "clEnqueueMap")) return Direction::d2h;
+  return std::nullopt;
+}
+
+// The files do not say whether such a call blocked. It did if its transfer ended before it returned, or if it
+// moves nothing, takes long, and returns soon after something ahead of it in the queue has ended.
+void find_blocking_calls(VendorRun& run, const CallsOfRole& enqueues) {
+  const auto direction_of = [&](uint32_t position) {
+    return position == 0 || !known(run.calls[position - 1].end_ns)
+               ? std::nullopt
+               : direction_if_may_block(run.catalog.text(run.calls[position - 1].name));
+  };
+  std::vector<bool> asked(run.calls.size() + 1);
+  for (VendorTransfer& transfer : run.transfers) {
+    asked[transfer.call] = true;
+    if (!known(transfer.end_ns)) continue;
+    const uint32_t position =
+        transfer.call != 0 ? transfer.call : enqueues.around(transfer.start_ns, transfer.end_ns, &asked);
+    if (direction_of(position) != transfer.direction) continue;
+    VendorCall& call = run.calls[position - 1];
+    if (transfer.end_ns > call.end_ns) continue;
+    call.role = CallRole::transfer;
+    asked[transfer.call = position] = true;
+    if (!known(transfer.queued_ns)) transfer.queued_ns = call.start_ns;
+  }
+  const auto note_wait = [&](VendorOperation& operation) {
+    const uint32_t position =
+        known(operation.end_ns) ? enqueues.around(operation.end_ns, operation.end_ns) : 0;
+    if (operation.wait != 0 || position == operation.call || !direction_of(position)) return;
+    VendorCall& call = run.calls[position - 1];
+    const Ns waited_ns = operation.end_ns - call.start_ns;
+    if (!asked[position] && waited_ns >= kBlockedNs && waited_ns > call.end_ns - operation.end_ns)
+      call.role = CallRole::wait;
+    if (call.role == CallRole::wait) operation.wait = position;
+  };
+  std::for_each(run.host_runs.begin(), run.host_runs.end(), note_wait);
+  std::for_each(run.transfers.begin(), run.transfers.end(), note_wait);
+}
+
 }  // namespace
 
 void link_calls(VendorRun& run) {
@@ -144,6 +189,7 @@ void link_calls(VendorRun& run) {
     for (VendorKernelRun& kernel_run : run.host_runs) {
       if (known(kernel_run.end_ns)) kernel_run.wait = waits.around(kernel_run.end_ns, kernel_run.end_ns);
     }
+    find_blocking_calls(run, enqueues);
   } else if (run.host_runs.empty() && layer == VendorLayer::native) {
     pair_native_runs(run, starts, waits);
   } else if (run.host_runs.empty() && run.monitor_runs.empty() && !starts.positions.empty()) {

@@ -1,62 +1,123 @@
-// Takes from a profile summary what the traces leave out: the program, the device and its CUs.
+// Takes from a profile summary what the traces leave out: the program, the device, its CUs and their counts.
+#include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
 #include "core/common/error.h"
 #include "core/import/formats.h"
+#include "core/import/summary_tables.h"
 
 namespace xferprof {
 namespace {
 
-// The table "Compute Unit Utilization". Columns are found by name: a spreadsheet's user may have moved them.
-class UnitTable {
+// The tables that count calls, runs and CUs.
+class CountingTables {
  public:
-  void read_line(const CsvReader& csv, VendorRun& run) {
-    const std::optional<size_t> cu = csv.heading("Compute Unit");
-    const std::optional<size_t> kernel = csv.heading("Kernel");
-    if (csv.heading("Compute Unit Utilization")) {
-      title_line_ = csv.line();
-    } else if (cu && kernel) {
-      in_table_ = true;
-      header_line_ = csv.line();
-      cu_ = *cu;
-      kernel_ = *kernel;
-    } else if (in_table_) {
-      read_row(csv, run);
+  explicit CountingTables(VendorRun& run)
+      : run_(run), counts_(run.counts), cus_known_(!run.compute_units.empty()) {}
+
+  void read_line(CsvReader& csv) {
+    if (csv.heading("Compute Unit Utilization")) units_line_ = csv.line();
+    if (units_.is_row(csv)) read_unit(csv);
+    if (kernels_.is_row(csv))
+      add(kernels_.integer(csv, kEnqueues), counts_.runs_of_kernel[intern(kernels_.text(csv, "Kernel"))]);
+    if (calls_.is_row(csv))
+      add(calls_.integer(csv, kCalls), counts_.calls_of_function[intern(calls_.text(csv, "API Name"))]);
+    if (guidance_.is_row(csv)) read_guidance(csv);
+    if (tagged_.is_row(csv)) {
+      read_sizes(csv);
+    } else if (TaggedTables::has_entry(csv) && contains_text(tagged_.title(), "Global Memory")) {
+      misshapen_line_ = csv.line();
     }
-    last_line_ = csv.line();
-    last_size_ = csv.size();
   }
 
-  void warn_if_unread(const std::string& path, VendorRun& run) const {
-    if (title_line_ == 0 || header_line_ != 0) return;
-    run.warn("files",
-             fmt::format("The table at {}:{} lacks the column Compute Unit or Kernel, and was left out",
-                         source_name(path), title_line_));
+  void warn_if_unread(const std::string& path) const {
+    if (misshapen_line_ != 0) {
+      run_.warn("files", fmt::format("The table at {}:{} has other columns than it lists, and was left out",
+                                     source_name(path), misshapen_line_));
+    }
+    if (units_line_ == 0 || units_.found() || cus_known_) return;
+    run_.warn("files",
+              fmt::format("The table at {}:{} lacks the column Compute Unit or Kernel, and was left out",
+                          source_name(path), units_line_));
   }
 
  private:
-  // The table ends at the next title, or at a line of another shape beyond a gap. Units may follow the
-  // header.
-  void read_row(const CsvReader& csv, VendorRun& run) {
-    const std::string_view cu = csv[csv.under(cu_)];
-    const std::string_view kernel = csv[csv.under(kernel_)];
-    if (cu.empty() || kernel.empty()) {
-      in_table_ = csv.line() == header_line_ + 1 && csv[csv.under(0)].empty();
-    } else {
-      in_table_ = csv.line() == last_line_ + 1 || csv.size() == last_size_;
-      if (in_table_)
-        run.compute_units.push_back({{}, kUnknown, {}, run.catalog.intern(kernel), run.catalog.intern(cu)});
+  static constexpr std::string_view kCalls = "Number Of Calls";
+  static constexpr std::string_view kEnqueues = "Number Of Enqueues";
+  static constexpr std::string_view kTotal = "Total Time (ms)";
+  static constexpr std::string_view kShortest = "Minimum Time (ms)";
+
+  TextId intern(std::string_view text) { return run_.catalog.intern(text); }
+  // A kernel has a line for each of the host's objects, and a CU for each size of work group.
+  static void add(int64_t amount, int64_t& total) {
+    constexpr int64_t kMost = int64_t{1} << 60;
+    if (amount >= 0) total = std::min(std::max<int64_t>(total, 0) + amount, kMost);
+  }
+
+  CuCounts& counts_of(TextId cu) {
+    const auto found = std::find_if(counts_.cus.begin(), counts_.cus.end(),
+                                    [&](const CuCounts& each) { return each.cu == cu; });
+    return found != counts_.cus.end() ? *found : counts_.cus.emplace_back(CuCounts{cu});
+  }
+
+  void read_unit(CsvReader& csv) {
+    CuCounts& cu = counts_of(intern(units_.text(csv, "Compute Unit")));
+    cu.kernel = intern(units_.text(csv, "Kernel"));
+    add(units_.integer(csv, kCalls), cu.runs);
+    add(units_.time_ns(csv, kTotal), cu.total_ns);
+    const Ns shortest_ns = units_.time_ns(csv, kShortest);
+    cu.shortest_ns = known(cu.shortest_ns) ? std::min(cu.shortest_ns, shortest_ns) : shortest_ns;
+  }
+
+  // An element is a kernel, a device, or device|part.
+  void read_guidance(CsvReader& csv) {
+    const std::string_view parameter = guidance_.text(csv, "Parameter");
+    const std::string_view element = guidance_.text(csv, "Element");
+    const std::string_view part = element.substr(element.find('|') + 1);
+    if (parameter == "KERNEL_COUNT") counts_.cus_of_kernel[intern(element)] = guidance_.integer(csv, "Value");
+    if (parameter == "CU_CALLS") {
+      // This one counts only as far as the trace buffer lasted, so the counters' figure goes before it.
+      CuCounts& cu = counts_of(intern(part));
+      if (!known(cu.runs)) cu.runs = guidance_.integer(csv, "Value");
+    }
+    if (parameter == "TRACE_BUFFER_FULL") {
+      const std::string_view value = guidance_.text(csv, "Value");
+      counts_.trace_buffer_full =
+          counts_.trace_buffer_full || value == "1" || value == "true" || value == "TRUE";
     }
   }
 
-  bool in_table_ = false;
-  size_t cu_ = 0;
-  size_t kernel_ = 0;
-  int64_t title_line_ = 0;
-  int64_t header_line_ = 0;
-  int64_t last_line_ = 0;
-  size_t last_size_ = 0;
+  void read_sizes(CsvReader& csv) {
+    constexpr double kBytesInKb = 1e3;
+    constexpr double kNsInMs = 1e6;
+    const std::string& title = tagged_.title();
+    const bool reads = contains_text(title, "Reads");
+    if (!contains_text(title, "Host") || (!reads && !contains_text(title, "Writes"))) return;
+    SizeCounts& sizes = counts_.sizes[reads ? Direction::d2h : Direction::h2d];
+    const auto number = [&](std::string_view name) { return tagged_.number(csv, name); };
+    if (const auto start_ms = number("Start Time"), kb = number("Buffer Size"); start_ms && kb)
+      sizes.slowest.emplace_back(*start_ms * kNsInMs, *kb * kBytesInKb);
+    const auto count = number("Number of");
+    const auto least = number("Minimum Buffer Size");
+    const auto mean = number("Average Buffer Size");
+    const auto most = number("Maximum Buffer Size");
+    if (count && least && mean && most && *least <= *mean && *mean <= *most)
+      sizes = {std::llround(*count), *least * kBytesInKb, *mean * kBytesInKb, *most * kBytesInKb,
+               sizes.slowest};
+  }
+
+  VendorRun& run_;
+  SummaryCounts& counts_;
+  bool cus_known_;
+  PlainTable units_{{"Compute Unit", "Kernel"}, {kCalls, kTotal, kShortest}};
+  PlainTable kernels_{{"Kernel", kEnqueues}, {}};
+  PlainTable calls_{{"API Name", kCalls}, {}};
+  PlainTable guidance_{{"Parameter", "Element"}, {"Value"}};
+  TaggedTables tagged_;
+  int64_t units_line_ = 0;
+  int64_t misshapen_line_ = 0;
 };
 
 // The table "Data Transfer: Host to Global Memory", with one line each way for each card of each context.
@@ -115,8 +176,7 @@ class TotalsTable {
 void read_profile_summary(const Source& source, VendorRun& run) {
   Catalog& catalog = run.catalog;
   if (!run.mode) run.mode = source.mode;
-  const bool cus_known = !run.compute_units.empty();
-  UnitTable units;
+  CountingTables counts(run);
   TotalsTable totals;
   CsvReader csv(source.path);
   while (csv.next() && csv.terminated()) {
@@ -127,13 +187,13 @@ void read_profile_summary(const Source& source, VendorRun& run) {
       if (run.device == TextId::none) run.device = catalog.intern(*names);
     }
     totals.read_line(csv, run);
-    if (!cus_known) units.read_line(csv, run);
+    counts.read_line(csv);
     // The ports through which a Zynq's logic reaches the processor's memory.
     if (csv.is(0, "MEMORY_USAGE") && (contains_text(csv[1], "|HPC0") || contains_text(csv[1], "|HP0"))) {
       run.shared_memory = true;
     }
   }
-  units.warn_if_unread(source.path, run);
+  counts.warn_if_unread(source.path);
 }
 
 }  // namespace xferprof

@@ -224,7 +224,7 @@ class SectionedReader {
     range->name = string_at(kPayload);
     if (marker) range->end_ns = range->start_ns;
     if (marker && run_.catalog.text(range->name) == "Device Trace Buffer Full") {
-      run_.warn("lost", "The device's trace buffer ran full, so that later runs have no monitor times");
+      run_.warn("lost", kTraceBufferFull);
     }
   }
 

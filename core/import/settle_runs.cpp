@@ -107,11 +107,10 @@ void take_times(VendorKernelRun& target, const VendorKernelRun& source, bool sim
     target.sim_end_ns = source.end_ns;
     return;
   }
-  target.start_ns = source.start_ns;
-  target.end_ns = source.end_ns;
-  target.submit_ns = std::min(target.submit_ns, source.start_ns);
-  target.queued_ns = std::min(target.queued_ns, source.start_ns);
-  target.end_error_ns = kUnknown;
+  // Where the clocks are a little apart, it keeps its length and starts no earlier than it was submitted.
+  target.start_ns = std::max(source.start_ns, target.submit_ns);
+  target.end_ns = target.start_ns + (source.end_ns - source.start_ns);
+  target.end_error_ns = source.end_error_ns;
   target.start_timing = target.end_timing = Timing::device;
 }
 
@@ -127,9 +126,58 @@ std::map<TextId, RunGroup> finished_runs(std::vector<VendorKernelRun>& runs, boo
   return groups;
 }
 
+bool names_its_kernels(const VendorRun& run) {
+  return std::all_of(run.host_runs.begin(), run.host_runs.end(),
+                     [](const auto& r) { return r.place.kernel != TextId::none; });
+}
+
+// By card. If a kernel has fewer runs on the device, and they do not fit as they are, they are taken for its
+// first: a full trace buffer loses the last.
+std::map<int64_t, std::vector<TwiceSeenRun>> twice_seen_runs(VendorRun& run) {
+  const bool by_kernel = names_its_kernels(run);
+  auto host = finished_runs(run.host_runs, by_kernel);
+  std::map<int64_t, std::vector<TwiceSeenRun>> cards;
+  for (const auto& [kernel, group] : finished_runs(run.monitor_runs, by_kernel)) {
+    RunGroup matches = match_runs(group, host[kernel], true);
+    if (group.size() < host[kernel].size() && std::count(matches.begin(), matches.end(), nullptr) > 0)
+      matches = host[kernel];
+    for (size_t i = 0; i < group.size(); ++i) {
+      if (matches[i] == nullptr) continue;
+      cards[group[i]->place.card].push_back({{matches[i]->submit_ns, matches[i]->end_ns},
+                                             {group[i]->start_ns, group[i]->end_ns},
+                                             matches[i]->end_timing == Timing::host});
+    }
+  }
+  return cards;
+}
+
+// Times that fit no clock would put runs where they cannot have been, so the host's stand.
+void correct_monitor_clocks(VendorRun& run) {
+  std::vector<VendorKernelRun>& runs = run.monitor_runs;
+  for (auto& [card, seen] : twice_seen_runs(run)) {
+    const auto elsewhere = [card = card](const VendorKernelRun& r) { return r.place.card != card; };
+    const auto first = std::stable_partition(runs.begin(), runs.end(), elsewhere);
+    const std::optional<MonitorClock> clock = fit_monitor_clock(std::move(seen));
+    if (!clock) {
+      run.warn("monitor_clock",
+               "The monitors' runs do not fit into the host's at any rate of their clock, and were left out",
+               runs.end() - first);
+      runs.erase(first, runs.end());
+      continue;
+    }
+    run.monitor_clocks[card] = *clock;
+    if (!clock->corrects()) continue;
+    run.warn("monitor_clock", describe_correction(*clock));
+    for (auto r = first; r != runs.end(); ++r) {
+      r->start_ns = clock->on_host(r->start_ns);
+      r->end_ns = clock->on_host(r->end_ns);
+      r->end_error_ns = clock->error_ns;
+    }
+  }
+}
+
 void join_device_runs(VendorRun& run, std::vector<VendorKernelRun>& device_runs, bool simulated) {
-  const bool by_kernel = std::all_of(run.host_runs.begin(), run.host_runs.end(),
-                                     [](const auto& r) { return r.place.kernel != TextId::none; });
+  const bool by_kernel = names_its_kernels(run);
   auto host = finished_runs(run.host_runs, by_kernel);
   std::vector<VendorKernelRun> added;
   std::vector<std::pair<VendorKernelRun*, const VendorKernelRun*>> pairs;
@@ -176,6 +224,7 @@ void settle_runs(VendorRun& run) {
   if (!run.simulated_runs.empty()) {
     join_device_runs(run, run.simulated_runs, true);
   } else {
+    if (run.mode != DeviceMode::hw_emu) correct_monitor_clocks(run);
     join_device_runs(run, run.monitor_runs, run.mode == DeviceMode::hw_emu);
   }
   const auto seen_by_host = [](const VendorKernelRun& r) {

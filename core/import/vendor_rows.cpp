@@ -46,6 +46,9 @@ class VendorRowWriter {
       writer_.add(range);
     }
     note_what_lacks();
+    for (const VendorKernelRun& r : run_.host_runs) {
+      if (!known(r.start_ns)) writer_.extend_to(r.sim_end_ns);
+    }
     catalog_.info["clock"] = run_.calls.empty() && !run_.simulated_runs.empty() ? "simulated" : "xrt";
     catalog_.info.merge(writer_.catalog().info);
     writer_.catalog() = std::move(catalog_);
@@ -123,14 +126,13 @@ class VendorRowWriter {
 
   void write_calls() {
     const std::vector<CallRole> roles = roles_of_names(catalog_);
-    std::vector<FunctionId> functions(roles.size());
+    std::map<std::pair<TextId, CallRole>, FunctionId> functions;
     for (size_t i = 0; i < run_.calls.size(); ++i) {
       const VendorCall& call = run_.calls[i];
-      FunctionId& function = functions[number(call.name)];
-      if (function == FunctionId::none) {
-        function =
-            catalog_.functions.add({{}, call.name, api_of_layer(call.layer), roles[number(call.name)]});
-      }
+      const CallRole role = call.role.value_or(roles[number(call.name)]);
+      FunctionId& function = functions[{call.name, role}];
+      if (function == FunctionId::none)
+        function = catalog_.functions.add({{}, call.name, api_of_layer(call.layer), role});
       Call row{call_ids_[i], process_};
       row.function = function;
       row.status = known(call.end_ns) ? Status::ok : Status::unfinished;
@@ -257,8 +259,10 @@ class VendorRowWriter {
 
 void write_vendor_run(VendorRun run, TraceWriter& writer) {
   reduce_layers(run);
+  apply_summary(run);
   link_calls(run);
   settle_runs(run);
+  share_runs_among_cus(run);
   VendorRowWriter(run, writer).write();
 }
 

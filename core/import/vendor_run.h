@@ -3,6 +3,8 @@
 
 #include <optional>
 
+#include "core/import/monitor_clock.h"
+#include "core/import/summary_counts.h"
 #include "core/store/catalog.h"
 #include "core/store/rows.h"
 
@@ -16,6 +18,7 @@ struct VendorCall {
   Ns end_ns = kUnknown;
   TextId name{};
   VendorLayer layer{};
+  std::optional<CallRole> role;  // if its times show another than its name does
 };
 
 // `call` and `wait` are positions among the run's calls, from 1. `event` and `end_event` are the file's own
@@ -60,6 +63,9 @@ struct VendorKernelRun : VendorOperation {
   CuSource cu_source{};
 };
 
+inline constexpr std::string_view kTraceBufferFull =
+    "The device's trace buffer ran full, so that later runs have no monitor times";
+
 struct VendorRun {
   // Holds the texts, the diagnostics and trace_info.
   Catalog catalog;
@@ -71,12 +77,14 @@ struct VendorRun {
   bool several_cards = false;  // by the summary; the traces show it only with a device trace of each
   bool cut = false;
   std::map<Direction, double> summary_bytes;  // of OpenCL's transfers, to six digits
+  SummaryCounts counts;
 
   std::vector<VendorCall> calls;
   std::vector<VendorTransfer> transfers;
   std::vector<VendorKernelRun> host_runs;
-  std::vector<VendorKernelRun> monitor_runs;    // timed by the device's monitors
-  std::vector<VendorKernelRun> simulated_runs;  // from timeline_kernels.csv
+  std::vector<VendorKernelRun> monitor_runs;       // timed by the device's monitors
+  std::vector<VendorKernelRun> simulated_runs;     // from timeline_kernels.csv
+  std::map<int64_t, MonitorClock> monitor_clocks;  // by card, once the runs are settled
   std::vector<VendorPlace> compute_units;
   std::vector<Range> ranges;
   std::vector<std::pair<int64_t, int64_t>> dependencies;  // an `end_event`, then an `event`

@@ -85,15 +85,19 @@ std::optional<OffsetBounds> bounds_from_calls(const TraceReader& trace, ProcessI
   return bounds && bounds->width_ns() >= 0 ? bounds : std::nullopt;
 }
 
-// Returns the offset and its error.
-std::pair<Ns, Ns> line_up_monitors(const TraceReader& trace, ProcessId process, const VendorRun& vendor,
-                                   const RunPairs& pairs) {
+MonitorClock line_up_monitors(const TraceReader& trace, ProcessId process, const VendorRun& vendor,
+                              const RunPairs& pairs) {
   OffsetBounds bounds;
+  std::vector<TwiceSeenRun> seen;
   for (const auto& [ours, theirs] : pairs) {
     const Ns error_ns = ours.end_timing == Timing::bound ? 0 : std::max<Ns>(ours.end_error_ns, 0);
     const Ns submit_ns = known(ours.submit_ns) ? ours.submit_ns : ours.start_ns;
     bounds.enclose({submit_ns, ours.end_ns + error_ns}, {theirs->start_ns, theirs->end_ns});
+    seen.push_back({{submit_ns, ours.end_ns + error_ns},
+                    {theirs->start_ns, theirs->end_ns},
+                    ours.end_timing != Timing::bound});
   }
+  if (const auto clock = fit_monitor_clock(std::move(seen)); clock && clock->has_wrong_rate()) return *clock;
   // XRT's fit of the device's clock to the host's drifts by about 100 parts in a million.
   const Ns slack_ns = 200'000 + trace.duration_ns() / 10'000;
   if (bounds.width_ns() < -slack_ns) {
@@ -104,7 +108,7 @@ std::pair<Ns, Ns> line_up_monitors(const TraceReader& trace, ProcessId process, 
   if (by_calls && by_calls->least_ns <= bounds.most_ns && by_calls->most_ns >= bounds.least_ns) {
     bounds = {std::max(bounds.least_ns, by_calls->least_ns), std::min(bounds.most_ns, by_calls->most_ns)};
   }
-  return {bounds.least_ns + bounds.width_ns() / 2, (std::abs(bounds.width_ns()) + 1) / 2};
+  return {1, bounds.least_ns + bounds.width_ns() / 2, (std::abs(bounds.width_ns()) + 1) / 2};
 }
 
 // The CU of that name in the xclbin that the run used.
@@ -133,8 +137,7 @@ void write_with_device_times(const TraceReader& trace, const VendorRun& vendor, 
     fail("only one of the files and {} is of hardware emulation: --with needs both to be of the same run",
          trace.database().label());
   }
-  const std::pair<Ns, Ns> clock =
-      simulated ? std::pair<Ns, Ns>() : line_up_monitors(trace, process, vendor, pairs);
+  const MonitorClock clock = simulated ? MonitorClock() : line_up_monitors(trace, process, vendor, pairs);
 
   std::map<EventId, const VendorKernelRun*> times;
   for (const auto& [ours, theirs] : pairs) times[ours.id] = theirs;
@@ -153,9 +156,9 @@ void write_with_device_times(const TraceReader& trace, const VendorRun& vendor, 
       return;
     }
     // Where the clocks drifted, a run keeps its length and starts no earlier than it was submitted.
-    run.start_ns = std::max(theirs.start_ns + clock.first, run.submit_ns);
-    run.end_ns = run.start_ns + (theirs.end_ns - theirs.start_ns);
-    run.end_error_ns = clock.second;
+    run.start_ns = std::max(clock.on_host(theirs.start_ns), run.submit_ns);
+    run.end_ns = run.start_ns + (clock.on_host(theirs.end_ns) - clock.on_host(theirs.start_ns));
+    run.end_error_ns = clock.error_ns;
     run.start_timing = run.end_timing = Timing::device;
     if (run.kind == RunKind::spacing) run.kind = RunKind::single;
   };
@@ -170,8 +173,9 @@ void write_with_device_times(const TraceReader& trace, const VendorRun& vendor, 
                   simulated
                       ? "Runs have the simulator's exact times"
                       : fmt::format("Runs have the monitors' times, placed on the host's clock to within {}",
-                                    format_duration(clock.second)),
+                                    format_duration(clock.error_ns)),
                   pairs.size());
+  if (clock.has_wrong_rate()) joined.diagnose(Severity::warning, "monitor_clock", describe_correction(clock));
   if (const int64_t others = trace.count<Run>() - static_cast<int64_t>(pairs.size()); others > 0) {
     joined.diagnose(Severity::warning, "joined", "Runs that the device did not time keep the host's times",
                     others);

@@ -11,15 +11,16 @@ void leave_queue(CuState& cu, EventId run) {
 }
 
 // A CU ends its runs in order. If this one has overtaken another, the guess was wrong, as it is when the
-// driver's counts did not begin at zero; it then goes to a CU that can have run it.
+// driver's counts did not begin at zero; it then goes to a CU that can have run it. So does one that waited
+// for whichever came free first.
 void correct_guess(ScheduledRun& run) {
   const auto can_have_run_it = [&](const CuState* cu) {
     return cu->in_flight.empty() || cu->in_flight.front() >= run.row.id;
   };
   CuState* const guessed = run.cu;
-  if (!can_have_run_it(guessed))
+  if (!can_have_run_it(guessed) || run.awaits_any_cu)
     for (CuState* cu : run.allowed->cus)
-      if (can_have_run_it(cu) && (run.cu == guessed || cu->free_ns < run.cu->free_ns)) run.cu = cu;
+      if (can_have_run_it(cu) && (!can_have_run_it(run.cu) || cu->free_ns < run.cu->free_ns)) run.cu = cu;
   leave_queue(*guessed, run.row.id);
   run.row.cu = run.cu->id;
 }
@@ -60,8 +61,11 @@ void submit_run(ScheduledRun& run) {
   const std::vector<CuState*>& cus = run.allowed->cus;
   run.not_before_ns = run.row.submit_ns;
   if (cus.empty()) return;
-  run.cu = *std::min_element(cus.begin(), cus.end(),
-                             [](const CuState* a, const CuState* b) { return a->uses < b->uses; });
+  const bool first_ready = run.allowed->takes_first_ready;
+  run.cu = *std::min_element(cus.begin(), cus.end(), [&](const CuState* a, const CuState* b) {
+    return first_ready ? a->in_flight.size() < b->in_flight.size() : a->uses < b->uses;
+  });
+  run.awaits_any_cu = first_ready && !run.cu->in_flight.empty();
   ++run.cu->uses;
   run.cu->in_flight.push_back(run.row.id);
   run.row.cu = run.cu->id;

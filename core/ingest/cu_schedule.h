@@ -10,6 +10,7 @@ struct ScheduledRun {
   const CuChoice* allowed = nullptr;
   CuState* cu = nullptr;
   Ns not_before_ns = 0;  // its submission, or what the driver has said
+  bool awaits_any_cu = false;
 };
 
 // What was seen of its end.
@@ -21,7 +22,8 @@ struct SeenEnd {
   Ns wake_ns = kUnknown;  // how late seen_ns is likely to be, if a waiter was woken then
 };
 
-// The driver gives a run, as it is submitted, to the allowed CU that has been used least.
+// The driver gives a run, as it is submitted, to the allowed CU that has been used least. Emulation's
+// scheduler gives it to the first that is idle, or comes free.
 void submit_run(ScheduledRun& run);
 
 // Sets the times of runs that were found ended by one look, in order of submission.

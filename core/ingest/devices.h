@@ -29,6 +29,7 @@ struct CuChoice {
   CuSetId set{};
   TextId kernel{};
   const XclbinMetadata::Arguments* buffers = nullptr;  // null if no xclbin describes the kernel
+  bool takes_first_ready = false;  // as emulation's scheduler does; the driver takes the least used
 };
 
 // An xclbin on one device.

@@ -34,6 +34,27 @@ SimulatedTime::Estimate SimulatedTime::estimate(const std::vector<Sample>& sampl
   return {time_ns, std::max(time_ns - low_ns, high_ns - time_ns)};
 }
 
+// Nothing samples the clock after the last download, which may be over before the last run's end was seen.
+void SimulatedTime::sample_beyond(const Run& run) {
+  constexpr Ns kFarthestBeyondNs = 100'000'000;
+  std::vector<Sample>& samples = samples_[{run.process, run.device}];
+  if (samples.size() < 2 || !known(run.end_ns)) return;
+  const Sample first = samples.front();
+  const Sample last = samples.back();
+  const Ns wall_ns = run.end_ns + std::max<Ns>(run.end_error_ns, 0) + 1;
+  const Ns beyond_ns = wall_ns - last.wall.start_ns;
+  if (beyond_ns <= 0 || beyond_ns > kFarthestBeyondNs || last.simulated_ns <= first.simulated_ns ||
+      last.wall.start_ns <= first.wall.start_ns)
+    return;
+  const double rate = static_cast<double>(last.simulated_ns - first.simulated_ns) /
+                      static_cast<double>(last.wall.start_ns - first.wall.start_ns);
+  const Ns at_ns = std::max(wall_ns, last.wall.end_ns);
+  samples.push_back(
+      {{at_ns, at_ns},
+       last.simulated_ns +
+           static_cast<Ns>(std::min(rate * static_cast<double>(at_ns - last.wall.start_ns), 0x1p56))});
+}
+
 void SimulatedTime::place(Operation& operation) {
   if (!known(operation.start_ns)) return;
   const std::vector<Sample>& samples = samples_[{operation.process, operation.device}];
@@ -86,7 +107,15 @@ void SimulatedTime::replace_with(std::vector<ExactRun> exact_runs) {
       exact.erase(match);
     }
   }
-  if (sampled != 0)
+  const bool has_clock = std::any_of(samples_.begin(), samples_.end(),
+                                     [](const auto& source) { return !source.second.empty(); });
+  if (sampled != 0 && !has_clock)
+    catalog.diagnose(
+        Severity::warning, "no_simulated_clock",
+        "this emulation has no clock that the host can read, as on Zynq and Versal, so runs have no "
+        "simulated times; `xferprof import timeline_kernels.csv --with TRACE` adds the simulator's own",
+        sampled);
+  if (sampled != 0 && has_clock)
     catalog.diagnose(Severity::info, "sampled_simulated_time",
                      "simulated times were sampled while running; for exact ones set debug_mode=batch under "
                      "[Emulation] in xrt.ini",
@@ -98,6 +127,7 @@ void SimulatedTime::finish(std::vector<ExactRun> exact_runs) {
     std::sort(samples.begin(), samples.end(), [](const Sample& a, const Sample& b) {
       return a.wall.start_ns + a.wall.end_ns < b.wall.start_ns + b.wall.end_ns;
     });
+  for (const Run& run : runs_) sample_beyond(run);
   for (Run& run : runs_) place(run);
   replace_with(std::move(exact_runs));
   for (const Run& run : runs_) context_.writer.add(run);

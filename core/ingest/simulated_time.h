@@ -35,6 +35,7 @@ class SimulatedTime {
     Ns error_ns = kUnknown;
   };
   static Estimate estimate(const std::vector<Sample>& samples, Ns wall_ns, Interval possible);
+  void sample_beyond(const Run& run);
   void place(Operation& operation);
   void replace_with(std::vector<ExactRun> exact_runs);
 

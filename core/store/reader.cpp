@@ -171,8 +171,9 @@ constexpr const char* kKey = std::is_same_v<Row, RunArg>       ? "run"
 template <class Row>
 bool in_windows(const Selection& selection, const Row& row) {
   if constexpr (kIsOperation<Row>) {
-    return selection.touches(known(row.start_ns) ? row.start_ns : std::max(row.queued_ns, row.submit_ns),
-                             row.end_ns);
+    const Ns start_ns = known(row.start_ns) ? row.start_ns : std::max(row.queued_ns, row.submit_ns);
+    return known(start_ns) ? selection.touches(start_ns, row.end_ns)
+                           : selection.touches(row.sim_start_ns, row.sim_end_ns);
   } else if constexpr (kHasSpan<Row>) {
     return selection.touches(row.start_ns, row.end_ns);
   } else if constexpr (std::is_same_v<Row, Buffer>) {
@@ -218,7 +219,9 @@ Cursor<Row> TraceReader::rows(const Selection& selection, Order order, const Nar
   if (kHasDevice<Row> && selection.device != DeviceId::none) {
     sql += fmt::format(" and device = {}", number(selection.device));
   }
-  if (kHasSpan<Row> && !selection.windows.empty()) {
+  // Where the simulator's is the only clock, windows are on that.
+  const bool simulated = kIsOperation<Row> && catalog_.info_text("clock") == "simulated";
+  if (kHasSpan<Row> && !selection.windows.empty() && !simulated) {
     const Interval hull = selection.hull();
     sql += fmt::format(" and at_ns < {} and (end_dt is null or at_ns + end_dt >= {})", hull.end_ns,
                        hull.start_ns);

@@ -74,6 +74,20 @@ def test_the_simulators_own_times_replace_the_samples(tmp_path):
     )
 
 
+def test_each_run_of_a_serial_host_takes_the_first_cu(tmp_path):
+    run = emulate(tmp_path, [host("xrt_loops"), "serial", xclbin("emulated"), *SMALL])
+    assert (
+        run.column("select cu from runs") == [entry.where for entry in run.truth.of("run")] == ["vadd_1"] * 4
+    )
+
+
+def test_an_emulation_without_a_clock_says_so(tmp_path):
+    run = emulate(tmp_path, HOSTS["native"], NO_CLOCK=1)
+    assert run.value("select count(sim_start_ns) from runs") == 0
+    assert "no clock that the host can read" in " ".join(xferprof("report", run.path).stdout.split())
+    assert "sampled_simulated_time" not in run.diagnostics()
+
+
 def test_a_timeline_of_an_earlier_run_is_not_used(tmp_path):
     emulate(tmp_path, HOSTS["native"], exact_times=True, name="earlier")
     earlier = tmp_path / "timeline_kernels.csv"

@@ -58,6 +58,10 @@ def test_each_transfer_and_run_of_the_card_is_one_row(tmp_path, program, layers)
         assert trace.value("select sum(bytes) from transfers where direction = 'd2h'") == sum(
             entry.bytes for entry in truth.of("d2h")
         )
+    elif "native_xrt_trace" in layers:
+        assert Counter(map(tuple, trace.rows("select direction, bytes from transfers"))) == Counter(
+            (entry.what, entry.bytes) for entry in truth.of("h2d", "d2h")
+        )
     else:
         assert trace.value("select count(bytes) from transfers") == 0
         assert "no bytes" in " ".join(trace.column("select message from diagnostics"))
@@ -153,7 +157,12 @@ needs_samples = pytest.mark.skipif(
         ("sw_emu_timeline", (3, 1664), (3, 640), (3, 324_147)),
         ("xrt2.14_u280_opencl", (5, 787419200), (2, 536870912), (1, 2_177_609)),
         ("xrt2.14_u280_opencl_overlapped", (196, 757569152), (114, 536878080), (112, 718_804_445)),
-        ("xrt2.20_kv260_native", (102, None), (102, None), (101, pytest.approx(2879.21e6, rel=0.002))),
+        (
+            "xrt2.20_kv260_native",
+            (102, 101 * 786432 + 2**20),
+            (102, 101 * 262144 + 2**20),
+            (101, pytest.approx(2879.21e6, rel=0.002)),
+        ),
         ("hw_emu_topk", (0, None), (0, None), (1, 6748)),
         ("hw_emu_gemm", (0, None), (0, None), (1, 2317)),
     ],
@@ -168,6 +177,54 @@ def test_the_totals_of_real_boards(tmp_path, sample, h2d, d2h, runs):
         "select count(*), sum(coalesce(sim_end_ns - sim_start_ns, end_ns - start_ns)) from runs"
     ) == [runs]
     assert json.loads(xferprof("report", trace.path, "--format", "json").stdout)["verdict"]["headline"]
+
+
+def report_of(trace, *options):
+    return json.loads(xferprof("report", trace.path, "--format", "json", *options).stdout)
+
+
+@needs_samples
+def test_a_board_whose_clock_xrt_took_for_twice_as_fast(tmp_path):
+    trace = imported(tmp_path, SAMPLES / "xrt2.6_edge_wrong_clock")
+    # The summary's counters say 384.974 ms, at 300 MHz.
+    assert trace.value("select sum(end_ns - start_ns) from runs") == pytest.approx(2 * 384.974e6, rel=0.005)
+    assert report_of(trace)["verdict"]["limit"] == "compute"
+
+
+@needs_samples
+def test_a_board_whose_monitors_are_behind_the_host(tmp_path):
+    (run,) = imported(tmp_path, SAMPLES / "xrt2.6_f1_clock_offset").rows("select * from runs")
+    assert 5_287_091_188 == run.submit_ns < run.start_ns < run.end_ns < 5_287_454_754
+    assert run.end_ns - run.start_ns == 34_972
+
+
+@needs_samples
+def test_cus_that_only_the_summary_names(tmp_path):
+    trace = imported(tmp_path, SAMPLES / "edge_five_cus")
+    assert trace.column("select count(*) from runs group by cu order by cu") == [23, 28, 25, 19, 10]
+    assert trace.value("select sum(end_ns - start_ns) from runs") == pytest.approx(279.749e6, rel=0.01)
+
+
+@needs_samples
+def test_a_host_that_waits_in_blocking_maps(tmp_path):
+    trace = imported(tmp_path, SAMPLES / "edge_blocking_maps")
+    assert (
+        trace.value("select count(*) from calls where name = 'clEnqueueMapBuffer' and role = 'transfer'") == 3
+    )
+    assert report_of(trace)["critical_path"]["total_ns"]["compute"] >= 2.4e6
+
+
+def test_a_window_is_on_the_simulators_clock_where_there_is_no_other(tmp_path):
+    header = "Device,Binary,Kernel,Compute Unit,Function,Data Type,Index,Start (ms),End (ms),Value"
+    runs = [f"card,design,vadd,vadd_1,top,top,0,0.0{tens}0,0.0{tens}6,0" for tens in (1, 2, 3)]
+    (tmp_path / "timeline_kernels.csv").write_text("\n".join(["Kernel trace events", header, *runs, ""]))
+    trace, window = imported(tmp_path, tmp_path), ["--from", "22us", "--to", "34us"]
+    (unit,) = report_of(trace, *window)["devices"][0]["compute_units"]
+    assert (unit["runs"], unit["sim_busy_ns"]) == (2, 8000)
+    rows = xferprof(
+        "query", trace.path, "select sim_start_ns, sim_end_ns from runs", "--format", "csv", *window
+    )
+    assert rows.stdout.split()[1:] == ["22000,26000", "30000,34000"]
 
 
 @needs_samples

@@ -2,7 +2,8 @@
 """Stands in for Vivado's simulator behind XRT's real libxrt_hwemu: two vadd CUs, each adding one element a cycle.
 
 Like the real one, its clock runs on whatever the host does, and far slower than the wall's. It appends the truth, in
-simulated ns, to CARD_LOG, and with CARD_DIE_AT_RUN it dies as that run starts.
+simulated ns, to CARD_LOG, and with CARD_DIE_AT_RUN it dies as that run starts. With CARD_NO_CLOCK it tells
+the host no time, like the emulation of a Zynq.
 """
 
 import os
@@ -95,7 +96,7 @@ class Simulator:
             value = self.control(fields[2]) if fields[2] in CUS else self.registers[fields[2]]
             return [1, value.to_bytes(4, "little").ljust(fields[3], b"\0")]
         elif kind == TIMESTAMP:
-            return [self.now_ns()]
+            return [0 if "CARD_NO_CLOCK" in os.environ else self.now_ns()]
         return [] if kind in WITHOUT_RESULT else [1]
 
 

@@ -279,8 +279,11 @@ class ActivityReader {
     if (!admit(row, device)) return;
     if (known(row.sim_start_ns) && known(row.sim_end_ns)) {
       use.sim_busy_ns = std::max<Ns>(use.sim_busy_ns, 0);
-      add_capped(use.sim_busy_ns,
-                 capped(static_cast<double>(row.sim_end_ns) - static_cast<double>(row.sim_start_ns)));
+      const Interval simulated = {row.sim_start_ns, row.sim_end_ns};
+      // Windows are on the simulator's clock only where there is no other.
+      for (const Interval piece : known(row.start_ns) ? std::vector{simulated} : selection_.clip(simulated))
+        add_capped(use.sim_busy_ns,
+                   capped(static_cast<double>(piece.end_ns) - static_cast<double>(piece.start_ns)));
     }
     const bool unseen = end_unseen(row);
     ++(unseen ? use.unseen_runs : use.runs);

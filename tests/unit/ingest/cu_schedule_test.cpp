@@ -19,6 +19,8 @@ class CuSchedule : public testing::Test {
     end_runs({{&run, {last_busy_ns, seen_ns, false, false}}});
   }
 
+  void emulate() { both_.takes_first_ready = true; }
+
  private:
   CuState cus_[2] = {{CuId{1}}, {CuId{2}}};
   CuChoice first_{{&cus_[0]}};
@@ -35,6 +37,21 @@ TEST_F(CuSchedule, AnEndIsTheMidpointOfTwoLooksAndAQueuedRunStartsThere) {
   EXPECT_EQ(first.row.end_error_ns, 100);
   EXPECT_EQ(second.row.start_ns, 1000);
   EXPECT_EQ(second.row.end_ns, 2000);
+}
+
+TEST_F(CuSchedule, InEmulationARunTakesTheFirstCuThatIsIdleOrComesFree) {
+  emulate();
+  end(submit(0, 2), 100, 100);
+  ScheduledRun& long_one = submit(200, 2);
+  ScheduledRun& short_one = submit(210, 2);
+  ScheduledRun& queued = submit(220, 2);
+  end(short_one, 300, 300);
+  end(long_one, 900, 900);
+  end(queued, 1000, 1000);
+  EXPECT_EQ(long_one.row.cu, CuId{1});
+  EXPECT_EQ(short_one.row.cu, CuId{2});
+  EXPECT_EQ(queued.row.cu, CuId{2});
+  EXPECT_EQ(queued.row.start_ns, 300);
 }
 
 TEST_F(CuSchedule, AnEndThatWasSeenLateIsABound) {
