@@ -117,6 +117,7 @@ def test_video_frames(tmp_path, late):
     lines = {run.line_of(text) for text in ("readframe()", "writeframe(frame)", "readframe_async")}
     assert set(run.column("select line from calls where role = 'wait'")) <= lines
     assert run.value("select count(*) from calls where role = 'registers'") == 0
+    assert "clock" not in xferprof("report", run.path).stdout
 
 
 # The model's interrupts come from asyncio's timers, which a busy machine delays for as long as it likes.

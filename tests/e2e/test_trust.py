@@ -23,7 +23,7 @@ DOUBTS = {
     "lost": Doubt("lost", "calls are missing", False),
     "unfinished": Doubt("cut_short", "Not the whole run", False),
     "escaped": Doubt("escaped", "Not the whole run", False),
-    "empty": Doubt("empty", "Nothing was recorded", False),
+    "empty": Doubt("empty", "The trace is empty", False),
     "paused": Doubt("paused", "paused the recording", True),
     "delayed": Doubt("windowed", "Only a part of the run", True),
     "predicted": Doubt("predicted", "PREDICTION", False),

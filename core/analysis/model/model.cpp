@@ -136,7 +136,9 @@ IdRange selected_ids(const TraceReader& trace, const Selection& selection) {
 bool has_wrong_clock(const Graph& graph) {
   const std::vector<Task>& tasks = graph.program.tasks;
   const auto early = std::count_if(tasks.begin(), tasks.end(), [&](const Task& task) {
-    return graph.operation(task).end_ns < graph.recorded.steps[task.step].start_ns;
+    // A video frame flows without being asked for, and may be over when the host comes for it.
+    return task.kind != TaskKind::stream &&
+           graph.operation(task).end_ns < graph.recorded.steps[task.step].start_ns;
   });
   return ratio(early, static_cast<int64_t>(tasks.size())) > kWorstReplayError;
 }

@@ -18,7 +18,7 @@ Phrases trust_phrases() {
       {"doubt.vanished",
        "A process of the host[ (rank {rank:plain})] ended inside a call, as if it was killed[ {last}]."},
       {"doubt.last_call", "after {place:call}[, in its {iteration:nth} iteration]"},
-      {"doubt.empty", "Nothing was recorded: {cause}"},
+      {"doubt.empty", "The trace is empty, since {cause}."},
       {"doubt.lost_calls", "Not the whole run: {count} {cause}."},
       {"doubt.lost", "Not the whole run: {cause}."},
       {"doubt.cut_short", "Not the whole run: {cause}."},
