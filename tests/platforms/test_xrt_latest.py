@@ -8,7 +8,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from support.card import ROOT, execute, profile, xclbin
+from support.card import BUILD, ROOT, execute, profile, xclbin
 from support.emulation import emulation
 from support.latest_xrt import HEADERS, LATEST, built, link_in_sysfs
 from support.machines import assert_matches, uuid_of
