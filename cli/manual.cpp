@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/analysis/query.h"
+#include "core/analysis/query/query.h"
 #include "core/common/embedded_file.h"
 #include "core/common/error.h"
 #include "core/common/version.h"

@@ -1,10 +1,12 @@
 // xferprof query: SQL on a trace.
-#include "core/analysis/query.h"
+#include "core/analysis/query/query.h"
 
+#include <deque>
 #include <iostream>
 
 #include "cli/trace_options.h"
 #include "core/common/error.h"
+#include "core/common/text.h"
 #include "core/open_trace/open_trace.h"
 #include "viewer_export/table.h"
 
@@ -18,6 +20,7 @@ class QueryVerb : public Verb {
     options.optional("SQL", "", sql_, "One SELECT statement on the public views");
     options.optional("--named", "NAME", name_, "Run a query that comes with xferprof");
     options.flag("--list", list_, "List those queries; with --named, print that one's SQL");
+    options.repeated("--with", "NAME=TRACE", others_, "Show another trace's views too, as NAME.view");
     options.choice("--format", {"table", "csv", "json"}, format_, "How to print the rows");
     declare_selection(options, selection_);
   }
@@ -36,8 +39,18 @@ class QueryVerb : public Verb {
     const TraceReader trace = open_trace(trace_);
     QueryOptions options;
     options.selection = select(trace, selection_);
+    std::deque<TraceReader> others;
+    for (const std::string& given : others_) {
+      const size_t sign = given.find('=');
+      if (sign == std::string::npos || sign + 1 == given.size())
+        fail("--with takes NAME=TRACE, as in other=before.db, and got '{}'", printable(given));
+      const std::string path = given.substr(sign + 1);
+      const TraceReader& other = others.emplace_back(open_trace(path));
+      options.others.push_back({given.substr(0, sign), &other, select_in(other, path, selection_)});
+    }
     Query query(trace, sql, options);
     tell_doubts(trace);
+    for (const OtherTrace& other : options.others) tell_doubts(*other.trace, other.name + ": ");
     print_rows(query, format(), std::cout);
     return 0;
   }
@@ -66,6 +79,7 @@ class QueryVerb : public Verb {
   std::string trace_;
   std::string sql_;
   std::string name_;
+  std::vector<std::string> others_;
   std::string format_ = "table";
   bool list_ = false;
   SelectionOptions selection_;

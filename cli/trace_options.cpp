@@ -16,9 +16,9 @@ void declare_selection(Options& options, SelectionOptions& selection) {
                    "Name no line of a file or function that matches, but its caller's");
 }
 
-void tell_doubts(const TraceReader& trace) {
+void tell_doubts(const TraceReader& trace, const std::string& label) {
   for (const std::string& doubt : doubt_sentences(trust_of(trace, trace.catalog())))
-    std::fprintf(stderr, "xferprof: %s\n", printable(doubt).c_str());
+    std::fprintf(stderr, "xferprof: %s\n", printable(label + doubt).c_str());
 }
 
 }  // namespace xferprof

@@ -11,7 +11,7 @@ namespace xferprof {
 void declare_selection(Options& options, SelectionOptions& selection);
 
 // On stderr, for the verbs whose own output has no place for them.
-void tell_doubts(const TraceReader& trace);
+void tell_doubts(const TraceReader& trace, const std::string& label = "");
 
 // --force.
 struct ForceOption {

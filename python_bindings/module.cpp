@@ -4,9 +4,10 @@
 
 #include <filesystem>
 #include <mutex>
+#include <set>
 #include <sstream>
 
-#include "core/analysis/query.h"
+#include "core/analysis/query/query.h"
 #include "core/common/error.h"
 #include "core/common/output_folder.h"
 #include "core/common/strings.h"
@@ -132,17 +133,25 @@ class PythonTrace {
 
   // Passes the rows to `take` in lists of `batch_rows`, and returns the columns' names.
   std::vector<std::string> query(const std::string& sql, const py::list& positional, const py::dict& named,
-                                 size_t batch_rows, const py::function& take) {
+                                 size_t batch_rows, const py::function& take,
+                                 const std::map<std::string, PythonTrace*>& others) {
     QueryOptions options{{}, {}, selection_, [] { return PyErr_CheckSignals() != 0; }};
     for (const py::handle value : positional) options.positional.push_back(cell_of(value));
     for (const auto& [name, value] : named) options.named[name.cast<std::string>()] = cell_of(value);
-    std::unique_lock locked(*mutex_, std::defer_lock);
+    // In order of address, so that two threads cannot each wait for the other's trace.
+    std::set<std::mutex*> mutexes = {mutex_.get()};
+    for (const auto& [name, other] : others) {
+      if (other->mutex_ == mutex_) fail("'{}' is the trace that is being asked: open it a second time", name);
+      options.others.push_back({name, &other->trace_, other->selection_});
+      mutexes.insert(other->mutex_.get());
+    }
+    std::vector<std::unique_lock<std::mutex>> locks;
     {
       const py::gil_scoped_release released;
-      locked.lock();
+      for (std::mutex* mutex : mutexes) locks.emplace_back(*mutex);
     }
     try {
-      Query running(trace_, sql, std::move(options));
+      Query running(trace_, sql, options);
       py::list rows;
       while (const std::vector<Cell>* cells = running.next()) {
         py::tuple row(cells->size());

@@ -71,17 +71,54 @@ void write_loop(Page& page, const Summary& summary, const PhaseSummary& phase, c
   if (phase.phase.runs == 0) outlook = "It makes no runs";
   if (loop.feedback) outlook = "It cannot be pipelined: " + say(*loop.feedback);
   if (summary.measures.span.stream_ns > 0) outlook = "The streams' times include the core's work";
-  // An iteration that took twice as long as most is worth a look.
-  if (loop.slowest && loop.slowest->time.length_ns() > 2 * loop.p50_ns) {
-    outlook += fmt::format(". Iteration {} (from 0) is the slowest, at {} against a median of {}",
-                           loop.slowest->number, duration_text(loop.slowest->time.length_ns()),
-                           duration_text(loop.p50_ns));
-  }
   page.item("Loop",
             fmt::format("{}{}{}, one every {}{}: {}. {}.",
                         summary.work_phases() > 1 ? fmt::format("Phase {}, ", phase.index + 1) : "",
                         format_count(loop.iterations, "iteration"), where.empty() ? "" : " at " + where,
                         duration_text(loop.period_ns), warm_up, joined(stages, ", "), outlook));
+}
+
+void write_tail(Page& page, const Loop& loop) {
+  if (!loop.tail) return;
+  const Iteration& slowest = loop.tail->slowest;
+  Remarks cause;
+  if (!slowest.slow_because.empty()) cause.push_back({"slow." + slowest.slow_because});
+  const double per_second = ratio(1'000'000'000, loop.period_ns);
+  constexpr double kFirstWholeRate = 100;
+  page.item("Rate",
+            say({"loop.tail",
+                 {{"per_second", per_second < kFirstWholeRate ? fmt::format("{:.3g}", per_second)
+                                                              : format_count(capped(std::round(per_second)))},
+                  {"p50_ns", loop.tail->p50_ns},
+                  {"p99_ns", loop.tail->p99_ns},
+                  {"number", slowest.number},
+                  {"max_ns", slowest.duration_ns},
+                  {"cause", cause}}}));
+}
+
+void write_uneven_runs(Page& page, const Summary& summary) {
+  constexpr size_t kMostKernelsShown = 3;
+  size_t shown = 0;
+  for (const UnevenRuns& uneven : summary.measures.uneven_runs) {
+    if (++shown > kMostKernelsShown) return;
+    const std::string& kernel = summary.catalog.text(uneven.kernel);
+    std::vector<std::string> blocks;
+    blocks.reserve(uneven.blocks.size());
+    for (const RunBlock& block : uneven.blocks) {
+      blocks.push_back(
+          say({"runs.block",
+               {{"median_ns", block.median_ns}, {"runs", block.runs}, {"start_ns", block.time.start_ns}}}));
+    }
+    if (!blocks.empty())
+      page.item("Runs", say({"runs.blocks", {{"kernel", kernel}, {"blocks", joined(blocks, ", ")}}}));
+    if (uneven.paused_runs == 0) continue;
+    page.item("Runs", say({"runs.after_pause",
+                           {{"kernel", kernel},
+                            {"pause_ns", uneven.pause_ns},
+                            {"runs", uneven.paused_runs},
+                            {"median_ns", uneven.paused_median_ns},
+                            {"other_ns", uneven.other_median_ns}}}));
+  }
 }
 
 void write_gains(Page& page, const Verdict& verdict) {
@@ -151,8 +188,11 @@ void write_summary(Page& page, const Summary& summary, Voice voice, Detail detai
     page.gap();
     write_split(page, summary);
     write_gains(page, summary.verdict);
-    if (const PhaseSummary* main = summary.main_loop(); main != nullptr && main->loop)
+    if (const PhaseSummary* main = summary.main_loop(); main != nullptr && main->loop) {
       write_loop(page, summary, *main, *main->loop);
+      write_tail(page, *main->loop);
+    }
+    write_uneven_runs(page, summary);
     write_phases(page, summary);
   }
   write_devices(page, summary);

@@ -137,12 +137,13 @@ ReportJson loop_json(const Summary& summary, const PhaseSummary* phase) {
   if (phase == nullptr || !phase->loop) return {};
   const Loop& loop = *phase->loop;
   ReportJson slowest;
-  if (loop.slowest) {
-    const Interval time = loop.slowest->time;
-    slowest = {{"number", loop.slowest->number},
-               {"start_ns", time.start_ns},
-               {"end_ns", time.end_ns},
-               {"duration_ns", time.length_ns()}};
+  const Tail tail = loop.tail.value_or(Tail{kUnknown, kUnknown, {0, {}, kUnknown}});
+  if (loop.tail) {
+    slowest = {{"number", tail.slowest.number},
+               {"start_ns", tail.slowest.time.start_ns},
+               {"end_ns", tail.slowest.time.end_ns},
+               {"duration_ns", tail.slowest.duration_ns},
+               {"slow_because", or_null(tail.slowest.slow_because)}};
   }
   const auto stage_json = [&](const LoopStage& stage) {
     return ReportJson{{"kind", name_of(stage.kind)},
@@ -166,12 +167,29 @@ ReportJson loop_json(const Summary& summary, const PhaseSummary* phase) {
           {"feedback", or_null(loop.feedback ? say(*loop.feedback) : "")},
           {"paced", loop.pace.has_value()},
           {"per_second", ratio(1'000'000'000, loop.period_ns)},
-          {"p50_ns", loop.p50_ns},
-          {"p99_ns", loop.p99_ns},
-          {"max_ns", or_null(loop.slowest ? loop.slowest->time.length_ns() : kUnknown)},
+          {"p50_ns", or_null(tail.p50_ns)},
+          {"p99_ns", or_null(tail.p99_ns)},
+          {"max_ns", or_null(tail.slowest.duration_ns)},
           {"slowest", slowest},
           {"phase_id", phase->index + 1},
           {"place", place_json(phase->place)}};
+}
+
+ReportJson uneven_json(const Catalog& catalog, const UnevenRuns& uneven) {
+  const auto block_json = [](const RunBlock& block) {
+    return ReportJson{{"start_ns", block.time.start_ns},
+                      {"end_ns", block.time.end_ns},
+                      {"runs", block.runs},
+                      {"median_ns", block.median_ns}};
+  };
+  const ReportJson after_pause = {{"pause_ns", uneven.pause_ns},
+                                  {"runs", uneven.paused_runs},
+                                  {"median_ns", uneven.paused_median_ns},
+                                  {"others_median_ns", uneven.other_median_ns}};
+  return {{"device_id", number(uneven.device)},
+          {"kernel", catalog.text(uneven.kernel)},
+          {"blocks", array_of(uneven.blocks, block_json)},
+          {"after_pause", uneven.paused_runs > 0 ? after_pause : ReportJson()}};
 }
 
 ReportJson verdict_json(const Verdict& verdict, Voice voice) {
@@ -314,29 +332,32 @@ ReportJson summary_json(const Summary& summary, Voice voice) {
     calls[std::string(name_of(static_cast<CallRole>(role)))] = {{"count", total.count},
                                                                 {"total_ns", total.total_ns}};
   }
-  return {{"trust", trust_json(summary.trust)},
-          {"trace_info", catalog.info},
-          {"verdict", verdict_json(summary.verdict, voice)},
-          {"recording", split_json(measures.recording)},
-          {"span", split_json(measures.span)},
-          {"devices", array_of(measures.devices,
-                               [&](const DeviceMeasures& each) { return device_json(summary, each); })},
-          {"calls", calls},
-          {"ranks", array_of(measures.ranks, rank_json)},
-          {"findings",
-           array_of(findings, [&](const Finding& each) { return finding_json(summary, each, voice); })},
-          {"plan", array_of(summary.plan, step_json)},
-          {"hints", say_each(summary.advice.hints, voice)},
-          {"phases", array_of(summary.phases,
-                              [&](const PhaseSummary& each) { return phase_json(summary, each, voice); })},
-          {"loop", loop_json(summary, summary.main_loop())},
-          {"platform", platform_json(summary)},
-          {"sampled", summary.sampled},
-          {"pending", say_each(summary.troubles.unfinished)},
-          {"failures", say_each(summary.troubles.failed)},
-          {"diagnostics", array_of(catalog.diagnostics, diagnostic_json)},
-          {"critical_path", path_json(summary.critical_path)},
-          {"projection", summary.projection ? summary_json(*summary.projection, voice) : ReportJson()}};
+  return {
+      {"trust", trust_json(summary.trust)},
+      {"trace_info", catalog.info},
+      {"verdict", verdict_json(summary.verdict, voice)},
+      {"recording", split_json(measures.recording)},
+      {"span", split_json(measures.span)},
+      {"devices",
+       array_of(measures.devices, [&](const DeviceMeasures& each) { return device_json(summary, each); })},
+      {"calls", calls},
+      {"ranks", array_of(measures.ranks, rank_json)},
+      {"findings",
+       array_of(findings, [&](const Finding& each) { return finding_json(summary, each, voice); })},
+      {"plan", array_of(summary.plan, step_json)},
+      {"hints", say_each(summary.advice.hints, voice)},
+      {"phases",
+       array_of(summary.phases, [&](const PhaseSummary& each) { return phase_json(summary, each, voice); })},
+      {"loop", loop_json(summary, summary.main_loop())},
+      {"uneven_runs",
+       array_of(measures.uneven_runs, [&](const UnevenRuns& each) { return uneven_json(catalog, each); })},
+      {"platform", platform_json(summary)},
+      {"sampled", summary.sampled},
+      {"pending", say_each(summary.troubles.unfinished)},
+      {"failures", say_each(summary.troubles.failed)},
+      {"diagnostics", array_of(catalog.diagnostics, diagnostic_json)},
+      {"critical_path", path_json(summary.critical_path)},
+      {"projection", summary.projection ? summary_json(*summary.projection, voice) : ReportJson()}};
 }
 
 }  // namespace xferprof

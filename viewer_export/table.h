@@ -3,7 +3,7 @@
 
 #include <iosfwd>
 
-#include "core/analysis/query.h"
+#include "core/analysis/query/query.h"
 
 namespace xferprof {
 

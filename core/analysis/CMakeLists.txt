@@ -1,5 +1,5 @@
 xferprof_library(analysis USES store)
-file(GLOB queries CONFIGURE_DEPENDS queries/*.sql)
+file(GLOB queries CONFIGURE_DEPENDS query/named/*.sql)
 xferprof_embed(xferprof_analysis named_query_files ${queries})
 install(FILES ${queries} DESTINATION ${XFERPROF_DATA_DIR}/queries)
 xferprof_list(xferprof_analysis change_options changes/options)

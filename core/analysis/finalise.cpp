@@ -1,16 +1,19 @@
 #include "core/analysis/finalise.h"
 
-#include "core/analysis/measure/measures.h"
+#include "core/analysis/derive/derivation.h"
+#include "core/analysis/derive/results.h"
 #include "core/store/overlap_reasons.h"
 
 namespace xferprof {
 
-void finalise(TraceWriter& writer) {
+void finalise(TraceWriter& writer, TraceUse use) {
   Catalog& catalog = writer.catalog();
   // A catalog copied from another trace brings that trace's results.
   catalog.overlap.clear();
   catalog.cache.clear();
-  const Measures measures = measure(writer.read(), {}, [&](const IdleGap& gap) {
+  const TraceReader rows = writer.read();
+  Derivation derivation(rows, {});
+  const Measures& measures = derivation.sweep([&](const IdleGap& gap) {
     // In emulation a gap's length is the simulator's doing.
     if (catalog.devices[gap.device].is_timed()) writer.add(gap);
   });
@@ -18,6 +21,19 @@ void finalise(TraceWriter& writer) {
     catalog.overlap.emplace_back(device.overlap).reason = catalog.intern(reason_text(device.reason));
   }
   keep_measures(measures, catalog);
+  write_idle(rows, "", measures);
+
+  try {
+    const TraceReader measured = writer.read();
+    const Model model(measured, {});
+    derivation.mark_rows(&model);
+    if (use == TraceUse::file) write_advice(measured, "", summarise(measured));
+  } catch (const std::exception& error) {
+    // The recorded rows are worth more than what a model makes of them.
+    catalog.diagnose(
+        Severity::error, "analysis",
+        std::string("the views of phases, iterations and findings are incomplete: ") + error.what());
+  }
 }
 
 }  // namespace xferprof

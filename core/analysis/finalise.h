@@ -5,7 +5,10 @@
 
 namespace xferprof {
 
+// A scratch trace is made for one summary, and so needs no stored advice.
+enum class TraceUse : uint8_t { file, scratch };
+
 // Call it once, after the last row and before commit().
-void finalise(TraceWriter& writer);
+void finalise(TraceWriter& writer, TraceUse use = TraceUse::file);
 
 }  // namespace xferprof

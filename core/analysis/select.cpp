@@ -77,4 +77,10 @@ Selection select(const TraceReader& trace, const SelectionOptions& options) {
   return selection;
 }
 
+Selection select_in(const TraceReader& trace, const std::string& name, const SelectionOptions& options) try {
+  return select(trace, options);
+} catch (const Error& error) {
+  fail("in {}, {}", printable(name), error.what());
+}
+
 }  // namespace xferprof

@@ -17,5 +17,7 @@ struct SelectionOptions {
 
 // Throws Error if an option is malformed or matches nothing.
 Selection select(const TraceReader& trace, const SelectionOptions& options);
+// The same where there are several traces: an error names this one.
+Selection select_in(const TraceReader& trace, const std::string& name, const SelectionOptions& options);
 
 }  // namespace xferprof

@@ -17,17 +17,6 @@ T quantile(std::vector<T> values, double share) {
   return *at;
 }
 
-// The least value that at least `share` of them do not exceed; 0 of none.
-template <class T>
-T nearest_rank(std::vector<T> values, double share) {
-  if (values.empty()) return T{};
-  const auto at = values.begin() +
-                  std::max<ptrdiff_t>(
-                      0, static_cast<ptrdiff_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
-}
-
 template <class T>
 T median(std::vector<T> values) {
   if (values.empty()) return T{};
@@ -35,6 +24,19 @@ T median(std::vector<T> values) {
   std::nth_element(values.begin(), upper, values.end());
   const T lower = values.size() % 2 == 1 ? *upper : *std::max_element(values.begin(), upper);
   return lower + (*upper - lower) / 2;
+}
+
+// Between the two nearest values, as NumPy and SQLite's extension have it. Reorders `values`, of which there
+// must be one.
+template <class T>
+double percentile(std::vector<T>& values, double percent) {
+  const double position = percent / 100 * static_cast<double>(values.size() - 1);
+  const auto lower = values.begin() + static_cast<ptrdiff_t>(position);
+  std::nth_element(values.begin(), lower, values.end());
+  const auto low = static_cast<double>(*lower);
+  const double beyond = position - std::floor(position);
+  if (beyond == 0) return low;
+  return low + beyond * (static_cast<double>(*std::min_element(lower + 1, values.end())) - low);
 }
 
 inline double ratio(int64_t part, int64_t whole) {

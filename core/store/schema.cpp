@@ -1,10 +1,12 @@
 #include "core/store/schema.h"
 
 #include <map>
+#include <sstream>
 
 #include "core/common/embedded_file.h"
 #include "core/common/error.h"
 #include "core/store/codes.h"
+#include "core/store/packed_tables.h"
 
 namespace xferprof {
 
@@ -41,17 +43,71 @@ std::string decode_sql(std::string_view code, std::string_view column) {
   return sql + " end";
 }
 
+constexpr std::string_view kDerivedColumns =
+    "o.end_dt - o.start_dt as duration_ns, @marked(_iteration_marks o.id) as iteration_id, "
+    "@marked(_range_marks o.id) as range_id, @unpacked(_overlaps o.id) as overlap_ns";
+
+// The pattern for each number below `count`, which takes the place of its {0}.
+std::string for_each_slot(int count, const std::string& pattern, std::string_view separator = " ") {
+  std::string sql;
+  for (int slot = 0; slot < count; ++slot)
+    sql += fmt::format("{}{}", slot == 0 ? "" : separator, fmt::format(fmt::runtime(pattern), slot));
+  return sql;
+}
+
+// What @MACRO(WORDS) stands for. It may hold more macros.
+std::string macro_sql(const std::string& macro, const std::string& words) {
+  const std::string first = words.substr(0, words.find(' '));
+  const std::string second = words.substr(words.find(' ') + 1);
+  // The columns that transfers and runs share.
+  if (macro == "common") return std::string(kCommonColumns);
+  if (macro == "derived") return std::string(kDerivedColumns);
+  if (macro == "text") return fmt::format("(select t.text from _texts t where t.id = {})", words);
+
+  // The columns of a StripTable with these values; its rows, one for each stretch; and their columns.
+  if (macro == "strip") {
+    std::string pattern = "end{0} int";
+    std::istringstream list(words);
+    for (std::string value; list >> value;) pattern += ", " + value + "{0} int";
+    return "lane int, first int, at_ns int, " + for_each_slot(kStretchesInRow, pattern, ", ");
+  }
+  if (macro == "stretches") {
+    // The limit keeps SQLite from scanning the table once for each slot.
+    return fmt::format(
+        "{} s cross join (select column1 as n from (values {}) limit {}) k where @slot(end) not null", words,
+        for_each_slot(kStretchesInRow, "({0})", ", "), kStretchesInRow);
+  }
+  if (macro == "slot")
+    return "case k.n " + for_each_slot(kStretchesInRow, "when {0} then s." + words + "{0}") + " end";
+  if (macro == "stretch_times") {
+    return fmt::format(
+        "s.at_ns + case k.n - 1 when -1 then 0 {} end as start_ns, s.at_ns + @slot(end) as end_ns",
+        for_each_slot(kStretchesInRow - 1, "when {0} then s.end{0}"));
+  }
+
+  // The columns of a PackedColumn's table, and the value that TABLE has for ID.
+  if (macro == "packed")
+    return "block integer primary key, " + for_each_slot(kIdsInRow, "value{0} int", ", ");
+  if (macro == "unpacked") {
+    return fmt::format("(select case {1} % {2} {3} end from {0} p where p.block = {1} / {2})", first, second,
+                       kIdsInRow, for_each_slot(kIdsInRow, "when {0} then p.value{0}"));
+  }
+  // The same for a MarkedColumn.
+  if (macro == "marked")
+    return fmt::format("(select m.value from {} m where m.event <= {} order by m.event desc limit 1)", first,
+                       second);
+
+  // The name of a code in codes.h.
+  return decode_sql(macro, words);
+}
+
 std::string expand(std::string_view source) {
   std::string sql(source.substr(source.find("\ncreate ")));
   for (size_t at = 0; (at = sql.find('@', at)) != std::string::npos;) {
     const size_t open = sql.find('(', at);
     const size_t close = sql.find(')', open);
-    const std::string macro = sql.substr(at + 1, open - at - 1);
-    const std::string column = sql.substr(open + 1, close - open - 1);
     sql.replace(at, close + 1 - at,
-                macro == "common" ? std::string(kCommonColumns)
-                : macro == "text" ? fmt::format("(select t.text from _texts t where t.id = {})", column)
-                                  : decode_sql(macro, column));
+                macro_sql(sql.substr(at + 1, open - at - 1), sql.substr(open + 1, close - open - 1)));
   }
   return sql;
 }
@@ -74,9 +130,9 @@ std::string tables_sql() {
 
 std::string table_definition(const std::string& name) {
   const std::string sql = tables_sql();
-  const size_t at = sql.find(name + " (");
+  const size_t at = sql.find(" " + name + " (");
   if (at == std::string::npos) fail("a trace has no table {}", name);
-  return sql.substr(at, sql.find(';', at) - at);
+  return sql.substr(at + 1, sql.find(';', at) - at - 1);
 }
 
 std::vector<PublicView> public_views() {

@@ -33,6 +33,24 @@ create table if not exists _stalls (
   device int, cu int, run int, at_ns int, end_dt int, sim_start_ns int, sim_end_ns int, running_ns int,
   kind int, source int, total_ns int);
 create table _idle_gaps (device int, cu int, call int, cause int, at_ns int, end_dt int);
+-- core/analysis/derive fills the tables from here to _findings; packed_tables.h explains their shapes.
+create table if not exists _states (@strip(uploading downloading computing));
+create table if not exists _overlaps (@packed());
+create table if not exists _device_idle (device int, cause int, call int, idle_ns int);
+create table if not exists _iterations (
+  id integer primary key, device int, at_ns int, end_dt int, upload_ns int, compute_ns int, download_ns int,
+  overlap_ns int, host_ns int, blocked_ns int);
+-- A phase's iterations, and their medians.
+create table if not exists _loops (
+  phase integer primary key, first int, last int, end_dt int, upload_ns int, compute_ns int, download_ns int,
+  host_ns int);
+create table if not exists _iteration_marks (event integer primary key, value int);
+create table if not exists _range_marks (event integer primary key, value int);
+create table if not exists _phases (
+  id integer primary key, process int, kind int, region int, at_ns int, end_dt int, runs int, iterations int,
+  limited_by text);
+create table if not exists _path (@strip(kind event));
+create table if not exists _findings (kind text, saving_ns int, phase int, call int, whatif text);
 create table _texts (id integer primary key, text text);
 create table _info (key text, value text);
 create table _cache (key text, value text);

@@ -1,18 +1,19 @@
 -- The public views, described in docs/schema.md. Columns are only ever appended.
--- schema.cpp expands @text(x) to a text's contents, @Code(x) to the name of a code in codes.h, and @common()
--- to the columns that transfers and runs share.
+-- schema.cpp says what each word with an @ stands for.
 
 create view transfers as select
   @common(), @TransferKind(o.kind) as kind, @Direction(o.direction) as direction, o.bytes,
   o.buffer as buffer_id, o.offset_bytes, @text(o.bank) as bank, o.src_device as src_device_id,
-  o.src_buffer as src_buffer_id, @text(o.src_bank) as src_bank, o.sim_error_ns, o.implicit
+  o.src_buffer as src_buffer_id, @text(o.src_bank) as src_bank, o.sim_error_ns, o.implicit,
+  @derived()
 from _transfers o;
 
 create view runs as select
   @common(), @text(o.kernel) as kernel, o.cu as cu_id,
   (select @text(u.name) from _compute_units u where u.id = o.cu) as cu, @CuSource(o.cu_source) as cu_source,
   o.sim_error_ns, @RunKind(o.kind) as kind, o.at_ns + o.end_dt - o.since_busy_ns as last_busy_ns,
-  o.at_ns + o.end_dt + o.until_done_ns as first_done_ns, o.cycles
+  o.at_ns + o.end_dt + o.until_done_ns as first_done_ns,
+  @derived(), o.cycles
 from _runs o;
 
 create view calls as select
@@ -23,7 +24,8 @@ create view calls as select
   (select s.line from _sites s where s.id = c.site) as line,
   (select @text(s.function) from _sites s where s.id = c.site) as caller,
   (select @CallRole(f.role) from _functions f where f.id = c.function) as role,
-  @Status(c.status) as status, c.buffer as buffer_id, c.bytes, @text(c.detail) as detail
+  @Status(c.status) as status, c.buffer as buffer_id, c.bytes, @text(c.detail) as detail,
+  c.end_dt as duration_ns, @marked(_iteration_marks c.id) as iteration_id, @marked(_range_marks c.id) as range_id
 from _calls c;
 
 create view buffers as select
@@ -56,7 +58,7 @@ from _dependencies d;
 
 create view ranges as select
   r.id, r.parent as parent_id, r.process as process_id, r.thread as thread_id, @text(r.name) as name,
-  r.at_ns as start_ns, r.at_ns + r.end_dt as end_ns
+  r.at_ns as start_ns, r.at_ns + r.end_dt as end_ns, r.end_dt as duration_ns
 from _ranges r;
 
 create view devices as select
@@ -93,3 +95,47 @@ create view idle_gaps as select
   g.device as device_id, g.cu as cu_id, g.at_ns as start_ns, g.at_ns + g.end_dt as end_ns,
   @IdleCause(g.cause) as cause, g.call as call_id
 from _idle_gaps g;
+
+create view device_idle as select
+  i.device as device_id, @IdleCause(i.cause) as cause, i.call as call_id, i.idle_ns
+from _device_idle i;
+
+create view device_states as select
+  s.lane as device_id, @stretch_times(), @slot(uploading) as uploading, @slot(downloading) as downloading,
+  @slot(computing) as computing
+from @stretches(_states);
+
+create view phases as select
+  p.id, p.process as process_id,
+  coalesce(@text(p.region), case p.kind when 0 then 'set-up' when 1 then 'host work' when 3 then 'end' end,
+           case when p.iterations then 'loop' when p.runs then 'single pass' else 'transfers' end) as name,
+  p.at_ns as start_ns, p.at_ns + p.end_dt as end_ns, p.iterations, p.limited_by
+from _phases p;
+
+-- An iteration is slow if it takes a tenth longer than its phase's median. The stage that exceeds its own
+-- median most is the cause, if that explains a third of the excess.
+create view iterations as select
+  i.id, l.phase as phase_id, i.id - l.first as number, i.at_ns as start_ns, i.at_ns + i.end_dt as end_ns,
+  i.end_dt as duration_ns, i.upload_ns, i.compute_ns, i.download_ns, i.overlap_ns, i.host_ns, i.blocked_ns,
+  case when i.end_dt - l.end_dt > l.end_dt / 10 then
+    case max(i.upload_ns - l.upload_ns, i.compute_ns - l.compute_ns, i.download_ns - l.download_ns,
+             i.host_ns - l.host_ns, (i.end_dt - l.end_dt) / 3)
+      when i.compute_ns - l.compute_ns then 'compute' when i.upload_ns - l.upload_ns then 'upload'
+      when i.download_ns - l.download_ns then 'download' when i.host_ns - l.host_ns then 'host'
+      else 'waiting' end
+  end as slow_because
+from _loops l cross join _iterations i on i.id between l.first and l.last;
+
+create view critical_path as select
+  s.first + k.n as position,
+  case @slot(kind) when 0 then 'upload' when 1 then 'compute' when 2 then 'download' when 3 then 'copy'
+    when 4 then 'host' when 5 then 'call' when 6 then 'latency' end as kind,
+  @stretch_times(),
+  coalesce((select o.call from _transfers o where o.id = @slot(event)),
+           (select o.call from _runs o where o.id = @slot(event)),
+           (select c.id from _calls c where c.id = @slot(event))) as call_id
+from @stretches(_path);
+
+create view findings as select
+  f.kind, f.saving_ns, f.phase as phase_id, f.call as call_id, f.whatif
+from _findings f;

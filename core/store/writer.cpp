@@ -8,6 +8,7 @@
 #include "core/common/version.h"
 #include "core/store/columns.h"
 #include "core/store/older_formats.h"
+#include "core/store/packed_tables.h"
 #include "core/store/schema.h"
 
 namespace xferprof {
@@ -58,17 +59,6 @@ size_t column_count() {
   size_t count = 0;
   encode(Row{}, [&](const auto&) { ++count; });
   return count;
-}
-
-std::string insert_sql(std::string_view table, size_t columns, size_t rows) {
-  std::string values = "(?";
-  for (size_t i = 1; i < columns; ++i) values += ",?";
-  // Without "or ignore" or "or fail", SQLite keeps an undo log for each statement of several rows.
-  const bool may_repeat = table == Layout<RunArg>::kTable || table == Layout<Dependency>::kTable;
-  std::string sql =
-      fmt::format("insert or {} into {} values {})", may_repeat ? "ignore" : "fail", table, values);
-  for (size_t i = 1; i < rows; ++i) sql += "," + values + ")";
-  return sql;
 }
 
 void bind_any(Statement& statement, int at, int64_t value) { statement.bind(at, value); }
@@ -136,38 +126,8 @@ Ns latest_time_ns(const Row& row) {
 
 }  // namespace
 
-// Inserts the rows of one table many to a statement, which is several times faster than one by one.
-class TraceWriter::Batch {
- public:
-  Batch(const Database& database, const char* table, size_t columns)
-      : many_(database, insert_sql(table, columns, kRows)),
-        one_(database, insert_sql(table, columns, 1)),
-        columns_(columns),
-        values_(columns * kRows, kUnknown) {}
-
-  // Most columns repeat from one statement to the next, and a parameter stays bound.
-  void put(int64_t value) {
-    if (values_[used_] != value) many_.bind(static_cast<int>(used_), values_[used_] = value);
-    if (++used_ < values_.size()) return;
-    used_ = 0;
-    many_.step();
-  }
-
-  void flush() {
-    for (size_t at = 0; at < used_; ++at) {
-      one_.bind(static_cast<int>(at % columns_), values_[at]);
-      if ((at + 1) % columns_ == 0) one_.step();
-    }
-    used_ = 0;
-  }
-
- private:
-  static constexpr size_t kRows = 30;  // SQLite 3.31 allows 999 parameters
-  Statement many_;
-  Statement one_;
-  size_t columns_;
-  std::vector<int64_t> values_;
-  size_t used_ = 0;
+class TraceWriter::Batch : public IntegerTable {
+  using IntegerTable::IntegerTable;
 };
 
 TraceWriter::TraceWriter(OutputFile output, std::string_view origin)
@@ -177,7 +137,8 @@ TraceWriter::TraceWriter(OutputFile output, std::string_view origin)
   create_schema(database_);
   const auto add_batch = [&](auto row) {
     using Row = decltype(row);
-    batches_.push_back(std::make_unique<Batch>(database_, Layout<Row>::kTable, column_count<Row>()));
+    constexpr bool kMayRepeat = std::is_same_v<Row, RunArg> || std::is_same_v<Row, Dependency>;
+    batches_.push_back(std::make_unique<Batch>(database_, Layout<Row>::kTable, kMayRepeat));
   };
   std::apply([&](auto... rows) { (add_batch(rows), ...); }, StreamedRows{});
   catalog_.info = {{"version", version()}, {"origin", std::string(origin)}};

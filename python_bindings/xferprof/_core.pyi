@@ -29,6 +29,7 @@ class Trace:
         named: dict[str, Any],
         batch_rows: int,
         take: Callable[[list[tuple[Any, ...]]], object],
+        others: dict[str, Trace],
         /,
     ) -> list[str]: ...
 

@@ -12,15 +12,24 @@ REALS = {"hidden_fraction", "hidden_fraction_min", "hidden_fraction_max", "overl
 INTEGERS = {
     "id",
     "arg_index",
+    "bursts",
     "bytes",
+    "computing",
     "count",
+    "cycles",
+    "downloading",
     "exit_status",
     "implicit",
+    "iterations",
     "line",
+    "number",
+    "peak_bytes_per_second",
     "pid",
+    "position",
     "rank",
     "result",
     "shared_memory",
+    "uploading",
 }
 
 
@@ -35,7 +44,7 @@ def _write_view(trace: _core.Trace, view: str, path: bytes) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    columns = trace.query(f"select * from {view} limit 0", [], {}, 0, len)
+    columns = trace.query(f"select * from {view} limit 0", [], {}, 0, len, {})
     schema = pyarrow.schema([(column, _type_of(column, pyarrow)) for column in columns])
     with open(path, "wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
 
@@ -43,7 +52,7 @@ def _write_view(trace: _core.Trace, view: str, path: bytes) -> None:
             if rows:
                 writer.write_table(pyarrow.table(list(map(list, zip(*rows))), schema=schema))
 
-        trace.query(f"select * from {view}", [], {}, BATCH_ROWS, write)
+        trace.query(f"select * from {view}", [], {}, BATCH_ROWS, write, {})
 
 
 def export(trace: _core.Trace, folder: str, force: bool) -> None:

@@ -77,13 +77,17 @@ class Trace:
         )
 
     def _rows(
-        self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()
+        self,
+        sql: str,
+        parameters: Sequence[Any] | Mapping[str, Any] = (),
+        others: Mapping[str, Trace | PathLike] | None = None,
     ) -> tuple[list[str], list[tuple[Any, ...]]]:
         rows: list[tuple[Any, ...]] = []
         positional, named = (
             ([], dict(parameters)) if isinstance(parameters, Mapping) else (list(parameters), {})
         )
-        return self._core.query(sql, positional, named, 0, rows.extend), rows
+        traces = {name: _as_trace(other)._core for name, other in (others or {}).items()}
+        return self._core.query(sql, positional, named, 0, rows.extend, traces), rows
 
     def query(
         self,
@@ -91,11 +95,15 @@ class Trace:
         parameters: Sequence[Any] | Mapping[str, Any] = (),
         *,
         named: str | None = None,
+        with_: Mapping[str, Trace | PathLike] | None = None,
     ) -> Any:
-        """Runs SQL that only reads, or one of the queries that `xferprof query --list` names."""
+        """Runs SQL that only reads, or one of the queries that `xferprof query --list` names.
+
+        With `with_={"before": "before.db"}`, that trace's views are `before.transfers` and so on.
+        """
         if (sql is None) == (named is None):
             raise TypeError("give either SQL or the name of a query")
-        return _table(*self._rows(_core.named_query(str(named)) if sql is None else sql, parameters))
+        return _table(*self._rows(_core.named_query(str(named)) if sql is None else sql, parameters, with_))
 
     def __getattr__(self, name: str) -> Any:
         if name not in _core.views():
@@ -148,7 +156,7 @@ class Trace:
 
     def diff(self, after: Trace | PathLike, format: str = "text") -> Text:
         """What changed from this trace to another."""
-        other = after if isinstance(after, Trace) else Trace(after)
+        other = _as_trace(after)
         return Text(self._core.diff(other._core, format))
 
     def check(self, *requirements: str) -> Check:
@@ -188,6 +196,10 @@ class Trace:
             'style="width:100%;height:720px;border:1px solid #8884;resize:vertical"></iframe>'
             f"<details><summary>The report as text</summary><pre>{report}</pre></details>"
         )
+
+
+def _as_trace(given: Trace | PathLike) -> Trace:
+    return given if isinstance(given, Trace) else Trace(given)
 
 
 Trace.whatif.__doc__ = (Trace.whatif.__doc__ or "") + "".join(

@@ -49,6 +49,30 @@ def test_everything_that_the_card_logged_is_there(released, name):
     xferprof("view", released / name, "-o", released / "page.html")
 
 
+@pytest.mark.parametrize("part", [[], ["--phase", "2"]], ids=["whole", "phase"])
+def test_a_released_trace_has_the_views_that_todays_of_the_same_journal_has(released, part):
+    xferprof("recover", released / "cut.db")
+    before = (released / "trace.db").read_bytes()
+
+    def query(name, sql):
+        return json.loads(xferprof("query", released / name, sql, "--format", "json", *part).stdout)
+
+    for sql in (
+        "select id, iteration_id, range_id, duration_ns from transfers",
+        "select phase_id, number from iterations",
+        "select id, name, iterations from phases",
+    ):
+        assert query("trace.db", sql) == query("cut.db", sql), sql
+    sums = """select (select total(end_ns - start_ns) from device_states where computing and uploading + downloading)
+                = (select total(overlap_ns) from overlap) as states,
+              (select total(overlap_ns) from transfers) >= (select total(overlap_ns) from overlap) as transfers"""
+    assert query("trace.db", sums) == [{"states": 1, "transfers": 1}]
+    if not part:
+        for view in ("iterations", "device_states", "device_idle", "critical_path"):
+            assert query("trace.db", f"select * from {view}"), view
+    assert (released / "trace.db").read_bytes() == before
+
+
 def test_todays_views_begin_with_the_released_columns(released, tmp_path):
     today = views_of(profile(tmp_path, [host("serial"), xclbin("vadd_x1")]).path)
     for view, columns in views_of(released / "trace.db").items():

@@ -4,7 +4,10 @@ import csv
 import io
 import json
 import re
+import sqlite3
+from contextlib import closing
 
+import numpy
 import pytest
 from support.card import ROOT, execute, host, profile, xclbin, xferprof
 
@@ -21,12 +24,70 @@ def query(trace, *arguments):
     return json.loads(xferprof("query", trace.path, *arguments, "--format", "json").stdout)
 
 
+def stock_rows(trace, sql):
+    """By Python's SQLite, with NumPy's percentiles, and with the trace attached to itself as `other`."""
+
+    class Percentile(list):
+        def step(self, value, percent=50):
+            self.append(value)
+            self.percent = percent
+
+        def finalize(self):
+            return float(numpy.percentile(self, self.percent))
+
+    with closing(sqlite3.connect(trace.path)) as database:
+        database.execute("attach ? as other", [str(trace.path)])
+        database.create_aggregate("median", 1, Percentile)
+        database.create_aggregate("percentile", 2, Percentile)
+        return database.execute(sql).fetchall()
+
+
 def test_every_named_query_gives_what_stock_sqlite_gives(trace):
     names = [row["name"] for row in query(trace, "--list")]
     assert len(names) >= 10
     for name in names:
         sql = xferprof("query", "--list", "--named", name).stdout
-        assert [tuple(row.values()) for row in query(trace, "--named", name)] == trace.rows(sql), name
+        rows = query(trace, "--named", name, "--with", f"other={trace.path}")
+        assert [tuple(row.values()) for row in rows] == stock_rows(trace, sql), name
+
+
+@pytest.mark.parametrize("part", [[], ["--phase", "2"], ["--device", "1"]], ids=" ".join)
+def test_the_views_agree_with_the_report(trace, part):
+    if "--phase" in part:
+        part = ["--phase", trace.value("select min(phase_id) from iterations")]
+    report = json.loads(xferprof("report", trace.path, "--format", "json", *part).stdout)
+    [device] = report["devices"]
+    phases = query(trace, "select * from phases", *part)
+    assert phases == [{key: phase[key] for key in phases[0]} for phase in report["phases"]]
+    assert query(trace, "select * from findings", *part) == [
+        {key: each[key] for key in ("kind", "saving_ns", "phase_id", "whatif")}
+        | {"call_id": each["place"]["call_id"]}
+        for each in report["findings"]
+    ]
+    assert query(trace, "select kind, start_ns, end_ns from critical_path order by position", *part) == [
+        {key: each[key] for key in ("kind", "start_ns", "end_ns")}
+        for each in report["critical_path"]["segments"]
+    ]
+    idle = query(trace, "select cause, sum(idle_ns) as ns from device_idle group by 1", *part)
+    assert {row["cause"]: row["ns"] for row in idle} == {
+        each["cause"]: each["total_ns"] for each in device["idle_causes"]
+    }
+    busy = query(trace, "--named", "concurrency", *part)
+    assert sum(row["total_ns"] for row in busy) == device["span_ns"]
+    assert sum(row["total_ns"] for row in busy if row["busy_cus"]) == device["compute_ns"]
+    [tail] = query(trace, "--named", "iteration_percentiles", *part)
+    assert tail == {key: report["loop"][key] for key in tail}
+    slowest = query(trace, "--named", "slowest_iterations", *part)[0]
+    assert all(slowest[key] == value for key, value in report["loop"]["slowest"].items() if key != "end_ns")
+
+
+def test_on_four_cus_no_transfer_is_more_than_wholly_hidden(tmp_path):
+    four = profile(tmp_path, [host("xrt_loops"), "pipelined", xclbin("vadd_x4"), "depth=5", "iterations=30"])
+    assert four.value("select min(overlap_ns between 0 and duration_ns) from transfers") == 1
+    # This host moves one buffer at a time, so the sum is the union.
+    assert four.value("select sum(overlap_ns) from transfers") == four.value("select overlap_ns from overlap")
+    assert four.rows("select count(*), count(distinct iteration_id) from runs") == [(30, 30)]
+    assert len(four.rows("select distinct count(*) from transfers group by iteration_id")) == 1
 
 
 def test_the_sweep_in_sql_agrees_with_the_overlap_view_and_the_report(trace):
@@ -76,6 +137,9 @@ def test_a_long_table_loses_no_row(trace):
         (["delete from _runs"], "may only read"),
         (["--named", "x"], "there are: bandwidth"),
         ([], "give a trace"),
+        (["--named", "side_by_side"], "need --with NAME=TRACE"),
+        (["select 1", "--with", "before.db"], "takes NAME=TRACE"),
+        (["select 1", "--with", "before=absent.db"], "absent.db"),
         (["select 1", "--named", "calls"], "not two"),
     ],
 )
@@ -87,11 +151,19 @@ def test_a_bad_query_gets_one_line_and_changes_nothing(trace, arguments, cause):
     assert trace.path.read_bytes() == before
 
 
-def test_the_docs_examples_run_in_the_sqlite3_shell(trace):
-    examples = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text(), re.DOTALL)
+def test_each_query_of_the_manual_is_short_and_gives_rows(trace):
+    manual = (ROOT / "docs/sql.md").read_text()
+    examples = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     assert examples
     for sql in examples:
-        assert execute(["sqlite3", "-bail", "-readonly", trace.path, sql]).stdout, sql
+        assert sql.count("\n") <= 5, sql
+        rows = [tuple(row.values()) for row in query(trace, sql, "--with", f"other={trace.path}")]
+        assert rows, sql
+        assert rows == stock_rows(trace, sql), sql
+        if not re.search(r"percentile|other\.", sql):
+            assert execute(["sqlite3", "-bail", "-readonly", trace.path, sql]).stdout, sql
+    for name, sql in re.findall(r"`--named (\w+)`[^`]*```sql\n(.*?)```", manual, re.DOTALL):
+        assert xferprof("query", "--list", "--named", name).stdout.partition("\n")[2] == sql
 
 
 def test_the_docs_name_every_view_column_and_query(trace):

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <queue>
 
-#include "core/analysis/query.h"
+#include "core/analysis/query/query.h"
 #include "core/common/progress.h"
 
 namespace xferprof::timeline {

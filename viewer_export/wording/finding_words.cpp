@@ -81,9 +81,7 @@ FindingWords words_of(const Summary& summary, const Finding& finding, Voice voic
   FindingWords words = {say({finding.kind + ".title"}), condition_sentence({part(".requires")}),
                         say(part(".evidence")), say(part(".fix"), voice, finding.place.api)};
   add_code(finding, words);
-  words.whatif = finding.changes.as_options();
-  if (!words.whatif.empty() && summary.work_phases() > 1)
-    words.whatif.emplace_back("phase", std::to_string(finding.phase + 1));
+  words.whatif = summary.whatif_options(finding);
   return words;
 }
 

@@ -1,6 +1,8 @@
 #include "core/analysis/advice/summary.h"
 
 #include "core/analysis/changes/conditions.h"
+#include "core/analysis/derive/loop_patterns.h"
+#include "core/analysis/derive/tail.h"
 #include "core/analysis/model/simulation.h"
 #include "core/analysis/statistics.h"
 
@@ -8,13 +10,7 @@ namespace xferprof {
 namespace {
 
 // That of the weightiest sample, with the count and the period of the whole phase.
-std::optional<Loop> loop_of(const Model& model, size_t index) {
-  const std::vector<const Piece*> pieces = model.pieces_of(index);
-  // With the kernels' work unseen, a loop would be made of the rest alone.
-  if (pieces.empty() || model.measures.is_work_unseen()) return std::nullopt;
-  const Piece& piece = weightiest(pieces);
-  if (!piece.loop || !piece.loop->evident() || has_wrong_clock(piece.graph)) return std::nullopt;
-  Loop loop = *piece.loop;
+Loop whole_loop(const Model& model, size_t index, const Piece& piece, Loop loop) {
   if (!piece.graph.sampled) return loop;
   const Phase& phase = model.measures.phases[index];
   const bool by_runs = !piece.graph.runs.empty();
@@ -29,8 +25,24 @@ std::optional<Loop> loop_of(const Model& model, size_t index) {
   loop.iterations = std::max<int64_t>(
       1, capped(std::round(selected * static_cast<double>(by_runs ? phase.runs : phase.transfers) /
                            per_iteration)));
-  loop.period_ns = length_ns / loop.iterations;
   loop.steady = phase.work;
+  return loop;
+}
+
+std::optional<Loop> loop_of(const Model& model, size_t index) {
+  const Piece* piece = looping_piece(model, index);
+  if (piece == nullptr || !piece->loop) return std::nullopt;
+  Loop loop = whole_loop(model, index, *piece, *piece->loop);
+  const Spread spread = spread_of(model, index);
+  // A selection may show another loop than the whole trace does, such as an inner one.
+  constexpr int64_t kCutAtTheEdges = 2;
+  if (std::abs(spread.iterations - loop.iterations) <=
+      std::max(kCutAtTheEdges * loop.depth, loop.iterations / 4)) {
+    loop.tail = spread.tail;
+    if (spread.tail && (piece->graph.sampled || model.selection.whole())) loop.iterations = spread.iterations;
+  }
+  if (!piece->graph.sampled) return loop;
+  loop.period_ns = model.length_ns(loop.steady) / loop.iterations;
   loop.fit_stages_to_period();
   return loop;
 }
@@ -118,6 +130,12 @@ const PhaseSummary* Summary::main_loop() const {
 size_t Summary::work_phases() const {
   return std::count_if(phases.begin(), phases.end(),
                        [](const PhaseSummary& each) { return each.phase.kind == PhaseKind::work; });
+}
+
+std::vector<std::pair<std::string, std::string>> Summary::whatif_options(const Finding& finding) const {
+  auto options = finding.changes.as_options();
+  if (!options.empty() && work_phases() > 1) options.emplace_back("phase", std::to_string(finding.phase + 1));
+  return options;
 }
 
 Summary summarise(const TraceReader& trace, const Selection& selection, const LinkModel& link) {

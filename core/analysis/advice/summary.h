@@ -48,6 +48,8 @@ struct Summary {
   // The longest that has a loop; null if none has.
   const PhaseSummary* main_loop() const;
   size_t work_phases() const;
+  // The options of `whatif` that price the finding.
+  std::vector<std::pair<std::string, std::string>> whatif_options(const Finding& finding) const;
 };
 
 // `link` is for the projection of an hw_emu trace.

@@ -40,13 +40,12 @@ void IdleGaps::open_gap(Unit& unit) const {
   unit.elsewhere = many ? Interval{(*first)->start_ns, runs_[last - 1]->start_ns} : Interval{};
 }
 
-const Busy* IdleGaps::start(const Busy& run) {
+void IdleGaps::start(const Busy& run) {
   Unit& unit = units_[activity_.lanes[run.lane].row];
   ++started_;
   ++unit.next;
   unit.busy_until_ns = std::max(unit.busy_until_ns, run.end_ns);
   open_gap(unit);
-  return next_run(unit);
 }
 
 IdleGap IdleGaps::explain(const Stretch& stretch, const Busy* next_run) const {

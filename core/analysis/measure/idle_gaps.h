@@ -20,8 +20,7 @@ class IdleGaps {
 
   // Stretches and runs come in order of time.
   void add(const Stretch& stretch);
-  // Returns the run that follows it on its CU, or null.
-  const Busy* start(const Busy& run);
+  void start(const Busy& run);
   void finish();
 
  private:

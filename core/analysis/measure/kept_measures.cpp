@@ -7,7 +7,7 @@ namespace xferprof {
 namespace {
 
 // Change the name whenever a field or its meaning changes: a trace without the entry is measured anew.
-constexpr const char* kMeasuresEntry = "measures 5";
+constexpr const char* kMeasuresEntry = "measures 6";
 constexpr size_t kLongestKeptList = 1 << 16;
 
 // Writes values to a stream or reads them back, so that the fields are listed once.
@@ -26,7 +26,7 @@ class Archive {
 
   void pass(Measures& m) {
     (*this)(m.recording, m.span, m.devices, m.calls, m.ranks, m.pending, m.failed, m.stuck_wait, m.phases,
-            m.phase_splits);
+            m.phase_splits, m.uneven_runs);
   }
 
  private:
@@ -43,6 +43,10 @@ class Archive {
     (*this)(p.kind, p.time, p.region, p.process, p.next_call, p.work, p.ids.first, p.ids.last, p.runs,
             p.transfers, p.long_events);
     if (p.kind > PhaseKind::ending) stream_.setstate(std::ios::failbit);
+  }
+  void pass(RunBlock& b) { (*this)(b.time, b.runs, b.median_ns); }
+  void pass(UnevenRuns& u) {
+    (*this)(u.device, u.kernel, u.blocks, u.pause_ns, u.paused_runs, u.paused_median_ns, u.other_median_ns);
   }
   void pass(Sketch& s) { (*this)(s.window, s.upload, s.compute, s.download); }
   void pass(CallTotal& c) { (*this)(c.count, c.total_ns); }

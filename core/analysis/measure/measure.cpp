@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "core/analysis/measure/idle_gaps.h"
+#include "core/analysis/measure/run_lengths.h"
 #include "core/analysis/measure/sweep.h"
 #include "core/analysis/statistics.h"
 
@@ -47,15 +48,41 @@ Interval sketch_window(const Activity& activity, size_t device, const DeviceMeas
   return window.length_ns() > 0 ? window : measures.span;
 }
 
+InFlight in_flight_of(Doing doing) {
+  switch (doing) {
+    case Doing::upload:
+      return InFlight::upload;
+    case Doing::download:
+      return InFlight::download;
+    case Doing::run:
+      return InFlight::run;
+    case Doing::unseen_run:
+      return InFlight::unseen_run;
+    default:
+      return InFlight::other_traffic;
+  }
+}
+
+// Whether the host saw some run, or else has no sign of work that it could not see.
+bool sees_runs(const DeviceMeasures& device) {
+  const auto streams = [](const Traffic& traffic) { return traffic.kind == TransferKind::stream; };
+  const auto ran = [](const UnitUse& unit) { return unit.runs > 0 && unit.unseen_runs == 0; };
+  return std::any_of(device.units.begin(), device.units.end(), ran) ||
+         (std::all_of(device.units.begin(), device.units.end(), std::mem_fn(&UnitUse::observed)) &&
+          std::none_of(device.directions.begin(), device.directions.end(), streams));
+}
+
 class DeviceSweep {
  public:
   DeviceSweep(const Activity& activity, const CallSites& sites, size_t device, const Selection& selection,
-              DeviceMeasures& measures, const IdleGapSink& sink)
+              DeviceMeasures& measures, const IdleGapSink& sink, const StateSink& state_sink)
       : activity_(activity),
         selection_(selection),
         measures_(measures),
         sweep_(measures.span.start_ns),
-        bounds_(measures.span.start_ns),
+        states_([this](const DeviceState& state) { add(state); }),
+        state_sink_(state_sink),
+        sees_runs_(sees_runs(measures)),
         gaps_(activity, sites, device, measures, sink),
         units_(measures.units.size()),
         banks_(measures.banks.size()),
@@ -70,16 +97,15 @@ class DeviceSweep {
     if (sweep_.cover(busy.kind, busy.end_ns)) holders_[busy.kind] = &busy;
     if (busy.is_call()) return;
     const ActivityLane& lane = activity_.lanes[busy.lane];
-    const auto error_ns = static_cast<Ns>(busy.error_ns);
-    Ns earliest_ns = busy.end_ns - error_ns;
+    states_.add({in_flight_of(busy.doing()),
+                 {busy.start_ns, busy.end_ns},
+                 static_cast<Ns>(busy.error_ns),
+                 busy.bound != 0,
+                 busy.asked_ns(),
+                 busy.lane});
     if (busy.doing() == Doing::run) {
       units_[lane.row].add(busy.start_ns, busy.end_ns);
-      // Wherever this run really ended, one that was queued behind it kept the CU busy.
-      const Busy* next = gaps_.start(busy);
-      if (next != nullptr && !busy.bound && next->start_ns <= busy.end_ns &&
-          next->asked_ns() <= earliest_ns) {
-        earliest_ns = busy.end_ns;
-      }
+      gaps_.start(busy);
     } else if (busy.doing() != Doing::unseen_run) {
       banks_[lane.row].add(busy.start_ns, busy.end_ns);
       directions_[lane.direction].add(busy.start_ns, busy.end_ns);
@@ -87,17 +113,12 @@ class DeviceSweep {
       if (direction != Direction::d2d)
         draw({busy.start_ns, busy.end_ns},
              direction == Direction::h2d ? measures_.sketch.upload : measures_.sketch.download);
-      if (busy.doing() > Doing::download) return;
     }
-    advance_bounds(busy.start_ns);
-    const bool is_run = busy.doing() >= Doing::run;
-    bounds_.cover(is_run ? kSureRun : kSureTransfer, earliest_ns);
-    bounds_.cover(is_run ? kPossibleRun : kPossibleTransfer, busy.end_ns + (busy.bound ? 0 : error_ns));
   }
 
   void finish(const Device& device) {
     advance(measures_.span.end_ns, nullptr);
-    advance_bounds(Ns{1} << 61);
+    states_.finish();
     gaps_.finish();
     for (size_t at = 0; at < units_.size(); ++at) measures_.units[at].busy_ns = units_[at].length_ns();
     for (size_t at = 0; at < banks_.size(); ++at) measures_.banks[at].busy_ns = banks_[at].length_ns();
@@ -180,8 +201,16 @@ class DeviceSweep {
     if (no_compute && (measures_.stream_ns == 0 || !device.is_timed())) row.idle_ns = kUnknown;
   }
 
-  void advance_bounds(Ns to_ns) {
-    bounds_.advance(to_ns, [&](Interval time, unsigned mask) { bounds_ns_[mask] += time.length_ns(); });
+  void add(const DeviceState& state) {
+    const auto bit = [&](InFlight kind, Bound bound) { return state[kind] > 0 ? 1U << bound : 0; };
+    bounds_ns_[bit(InFlight::sure_transfer, kSureTransfer) |
+               bit(InFlight::possible_transfer, kPossibleTransfer) | bit(InFlight::sure_run, kSureRun) |
+               bit(InFlight::possible_run, kPossibleRun)] += state.time.length_ns();
+    if (!state_sink_) return;
+    for_selected(selection_, measures_.span, state.time, [&](Interval time) {
+      state_sink_(measures_.overlap.device, {time, state.counts},
+                  sees_runs_ && state[InFlight::unseen_run] == 0);
+    });
   }
 
   void advance(Ns to_ns, const Busy* next) {
@@ -228,7 +257,9 @@ class DeviceSweep {
   DeviceMeasures& measures_;
   Sweep<kDoings> sweep_;
   std::array<const Busy*, kDoings> holders_{};
-  Sweep<4> bounds_;
+  StateSweep states_;
+  const StateSink& state_sink_;
+  bool sees_runs_;
   std::array<Ns, 16> bounds_ns_{};
   IdleGaps gaps_;
   std::vector<UnionLength> units_;
@@ -277,7 +308,8 @@ bool is_emulated(const Catalog& catalog, const Measures& measures) {
   });
 }
 
-Measures measure(const TraceReader& trace, const Selection& selection, const IdleGapSink& sink) {
+Measures measure(const TraceReader& trace, const Selection& selection, const IdleGapSink& sink,
+                 const StateSink& states) {
   Measures measures;
   const CallSites sites(trace);
   const std::optional<Measures> kept = kept_measures(trace.catalog());
@@ -286,7 +318,7 @@ Measures measure(const TraceReader& trace, const Selection& selection, const Idl
   const Activity activity = read_activity(trace, selection, unrecorded_time(trace), measures);
   std::deque<DeviceSweep> devices;
   for (DeviceMeasures& device : measures.devices)
-    devices.emplace_back(activity, sites, devices.size(), selection, device, sink);
+    devices.emplace_back(activity, sites, devices.size(), selection, device, sink, states);
 
   const Interval span = span_of_all(measures);
   const Interval recording = {std::min<Ns>(0, span.start_ns), std::max(trace.duration_ns(), span.end_ns)};
@@ -315,6 +347,7 @@ Measures measure(const TraceReader& trace, const Selection& selection, const Idl
   for (size_t at = 0; at < devices.size(); ++at) {
     devices[at].finish(trace.catalog().devices[measures.devices[at].overlap.device]);
   }
+  if (!is_emulated(trace.catalog(), measures)) measures.uneven_runs = find_uneven_runs(activity, measures);
   return measures;
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/analysis/measure/phases.h"
+#include "core/analysis/measure/states.h"
 #include "core/analysis/measure/trust.h"
 
 namespace xferprof {
@@ -139,6 +140,24 @@ struct RankUse {
   Ns transfer_ns = 0;
 };
 
+struct RunBlock {
+  Interval time;
+  int64_t runs = 0;
+  Ns median_ns = 0;
+};
+
+// A kernel whose runs are not all alike.
+struct UnevenRuns {
+  DeviceId device{};
+  TextId kernel{};
+  std::vector<RunBlock> blocks;  // in order of time; none, or at least two
+  // If `paused_runs` is not 0: runs are slow after the device has stood idle for this long, or longer.
+  Ns pause_ns = 0;
+  int64_t paused_runs = 0;
+  Ns paused_median_ns = 0;
+  Ns other_median_ns = 0;
+};
+
 struct Measures {
   TimeSplit recording;
   TimeSplit span;  // from any device's first start to the last end
@@ -150,6 +169,7 @@ struct Measures {
   EventId stuck_wait{};                 // the wait with the longest stretch of `stuck_ns`
   std::vector<Phase> phases;            // of the whole trace
   std::vector<TimeSplit> phase_splits;  // of what is selected of each
+  std::vector<UnevenRuns> uneven_runs;
 
   template <class Holds>
   bool any_device(Holds holds) const {
@@ -175,9 +195,12 @@ struct Measures {
 };
 
 using IdleGapSink = std::function<void(const IdleGap&)>;
+// Gets what is selected of each device's span. Unless `runs_seen`, more may have been running than it says.
+using StateSink = std::function<void(DeviceId, const DeviceState&, bool runs_seen)>;
 
 // Takes n log n time at worst, and 32 bytes for each operation and each wait.
-Measures measure(const TraceReader& trace, const Selection& selection = {}, const IdleGapSink& sink = {});
+Measures measure(const TraceReader& trace, const Selection& selection = {}, const IdleGapSink& sink = {},
+                 const StateSink& states = {});
 
 // From the first start to the last end on any device.
 Interval span_of_all(const Measures& measures);

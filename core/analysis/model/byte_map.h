@@ -7,6 +7,24 @@
 
 namespace xferprof {
 
+// `find_buffer` gives a BufferId's row, or null. Unknown `bytes` run to the buffer's end.
+template <class FindBuffer>
+Use resolve_use(FindBuffer&& find_buffer, BufferId buffer, int64_t offset_bytes, int64_t bytes) {
+  constexpr int64_t kLargestBufferBytes = int64_t{1} << 50;
+  const auto size = [&](int64_t value) {
+    return std::clamp(value, int64_t{0}, int64_t{kLargestBufferBytes});
+  };
+  Use use = {buffer, size(offset_bytes)};
+  const Buffer* row = find_buffer(buffer);
+  if (!known(bytes) && row != nullptr && known(row->bytes)) bytes = size(row->bytes) - use.begin;
+  for (int depth = 0; row != nullptr && row->parent != BufferId::none && depth < kDeepestSubBuffer; ++depth) {
+    use.begin += size(row->parent_offset_bytes);
+    row = find_buffer(use.root = row->parent);
+  }
+  use.end = use.begin + (known(bytes) ? size(bytes) : kLargestBufferBytes);
+  return use;
+}
+
 template <class State>
 class ByteMap {
  public:

@@ -6,24 +6,17 @@
 namespace xferprof {
 namespace {
 
-constexpr int64_t kLargestBufferBytes = int64_t{1} << 50;
 // Older readers of the same bytes are as good as done by the time that so many more were asked for.
 constexpr size_t kMostReaders = 16;
 constexpr size_t kMostHazards = 64;
 
 Use resolve(const Graph& graph, BufferId buffer, int64_t offset_bytes, int64_t bytes, Access access) {
-  const auto size = [](int64_t value) { return std::clamp<int64_t>(value, 0, kLargestBufferBytes); };
-  Use use = {buffer, size(offset_bytes), 0, access};
-  auto row = graph.buffers.find(buffer);
-  if (!known(bytes) && row != graph.buffers.end() && known(row->second.bytes))
-    bytes = size(row->second.bytes) - use.begin;
-  for (int depth = 0;
-       row != graph.buffers.end() && row->second.parent != BufferId::none && depth < kDeepestSubBuffer;
-       ++depth) {
-    use.begin += size(row->second.parent_offset_bytes);
-    row = graph.buffers.find(use.root = row->second.parent);
-  }
-  use.end = use.begin + (known(bytes) ? size(bytes) : kLargestBufferBytes);
+  const auto find_buffer = [&](BufferId id) {
+    const auto row = graph.buffers.find(id);
+    return row != graph.buffers.end() ? &row->second : nullptr;
+  };
+  Use use = resolve_use(find_buffer, buffer, offset_bytes, bytes);
+  use.access = access;
   return use;
 }
 

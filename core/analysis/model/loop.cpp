@@ -14,7 +14,6 @@ struct Lap {
   Index pass = kNoIndex;
   Interval time = {INT64_MAX, kUnknown};  // of its operations
   Interval held = {INT64_MAX, kUnknown};  // from the host's first asking to its last waiting
-  Ns begun_ns = INT64_MAX;                // with the host's work before its first call
   Ns beat_ns = kUnknown;                  // the end of its last run: the most regular instant of a pipeline
   Ns work_ns = 0;
   int64_t bytes = 0;
@@ -35,14 +34,9 @@ std::vector<Lap> list_iterations(const Graph& graph, const Passes& passes) {
     add_capped(iteration.work_ns, task.service_ns + task.lag_ns);
     add_capped(iteration.bytes, task.bytes);
   }
-  std::set<Index> begun;
   for (size_t at = 0; at < graph.program.steps.size(); ++at) {
     const Step& step = graph.program.steps[at];
     if (step.pass == kNoIndex || step.row == kNoIndex) continue;
-    // What came before the loop is not its first iteration's.
-    const bool opens = begun.insert(step.thread).second;
-    all[step.pass].begun_ns =
-        std::min(all[step.pass].begun_ns, graph.recorded.steps[at].start_ns - (opens ? 0 : step.think_ns));
     if (step.issues.empty() && step.awaits.empty()) continue;
     Interval& held = all[step.pass].held;
     held = {std::min(held.start_ns, graph.recorded.steps[at].start_ns),
@@ -171,19 +165,6 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
   }
 }
 
-void add_tail(const std::vector<Lap>& steady, const Graph& graph, Loop& loop) {
-  const Ns earliest_ns = graph.recorded.span.start_ns;
-  std::vector<Ns> lengths_ns;
-  for (const Lap& lap : steady) {
-    const Interval time = {std::min(std::max(lap.begun_ns, earliest_ns), lap.time.start_ns), lap.time.end_ns};
-    if (!graph.sampled && (!loop.slowest || time.length_ns() > loop.slowest->time.length_ns()))
-      loop.slowest = {loop.warm_up_iterations + static_cast<int64_t>(lengths_ns.size()), time};
-    lengths_ns.push_back(time.length_ns());
-  }
-  loop.p50_ns = median(lengths_ns);
-  loop.p99_ns = nearest_rank(lengths_ns, 0.99);
-}
-
 }  // namespace
 
 std::string_view name_of(StageKind kind) {
@@ -239,7 +220,6 @@ std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, co
   loop.period_ns = capped(static_cast<double>(loop.period_ns) *
                           (1 - ratio(graph.holes_ns, graph.recorded.span.length_ns())));
   loop.fit_stages_to_period();
-  add_tail(iterations, graph, loop);
   loop.feedback = find_feedback(catalog, graph);
   return loop;
 }

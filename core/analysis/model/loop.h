@@ -28,9 +28,19 @@ struct Pace {
   EventId call{};     // that follows the wait
 };
 
+// As in the view `iterations`.
 struct Iteration {
-  int64_t number = 0;  // from 0
-  Interval time;       // from the host's work before its first call to its last end
+  int64_t number = 0;
+  Interval time;
+  Ns duration_ns = 0;
+  std::string slow_because;
+};
+
+// How long the iterations take.
+struct Tail {
+  Ns p50_ns = 0;
+  Ns p99_ns = 0;
+  Iteration slowest;
 };
 
 struct Loop {
@@ -49,10 +59,8 @@ struct Loop {
   Ns between_ns = 0;  // the host's own time before an iteration's first call
   std::optional<Remark> feedback;  // how an iteration is seen to use the result of an earlier one
   std::optional<Pace> pace;
-  Ns p50_ns = 0;  // of the steady iterations' lengths
-  Ns p99_ns = 0;
-  std::optional<Iteration> slowest;  // none for a sample
-  EventId call{};                    // the first call of a steady iteration that asks for a transfer or a run
+  std::optional<Tail> tail;  // only in a Summary
+  EventId call{};            // the first call of a steady iteration that asks for a transfer or a run
 
   // Two alike passes are as often two different jobs: they can be rewritten when asked, but are not reported.
   bool evident() const { return iterations >= 3; }

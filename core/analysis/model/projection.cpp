@@ -205,7 +205,7 @@ TraceReader project(const TraceReader& trace, const LinkModel& link, const Selec
     catalog.info["predicted_from_ns"] = std::to_string(graph.recorded.span.length_ns());
     catalog.info["recorded_span_ns"] = std::to_string(measures_of(trace, selection).span.total_ns());
   }
-  finalise(writer);
+  finalise(writer, TraceUse::scratch);
   return writer.read();
 }
 

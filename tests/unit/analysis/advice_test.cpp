@@ -158,7 +158,7 @@ TEST(Verdict, BlamesTheLineWithTheLargestTotal) {
   const IdlePlace& idle = summary.idle_places.at({DeviceId{1}, IdleCause::host});
   EXPECT_EQ(idle.place.line, 15);
   EXPECT_EQ(idle.time.total_ns, 99 * 3_ms);
-  EXPECT_EQ(loop_of(summary).slowest.value_or(Iteration{}).number, 50);
+  EXPECT_EQ(loop_of(summary).tail.value_or(Tail{}).slowest.number, 50);
 }
 
 // Putting off the host's work until after the last download saves nothing.

@@ -1,35 +1,18 @@
 // SQL on traces small enough to check by eye.
-#include "core/analysis/query.h"
+#include "core/analysis/query/query.h"
 
 #include <gmock/gmock.h>
 
 #include "core/common/error.h"
+#include "tests/unit/analysis/query_rows.h"
 #include "tests/unit/trace_builder.h"
 
 namespace xferprof {
 namespace {
 
-using QueryRows = std::vector<std::string>;
-
-QueryRows query_rows(const TraceReader& trace, const std::string& sql, QueryOptions options = {}) {
-  Query query(trace, sql, std::move(options));
-  QueryRows rows;
-  while (const auto* row = query.next()) {
-    std::string line;
-    for (const Cell& cell : *row) {
-      if (const auto* value = std::get_if<int64_t>(&cell)) line += std::to_string(*value);
-      if (const auto* value = std::get_if<double>(&cell)) line += fmt::format("{}", *value);
-      if (const auto* value = std::get_if<std::string>(&cell)) line += *value;
-      line += '|';
-    }
-    rows.push_back(line.substr(0, line.size() - 1));
-  }
-  return rows;
-}
-
-std::string query_error(const TraceReader& trace, const std::string& sql, QueryOptions options = {}) {
+std::string query_error(const TraceReader& trace, const std::string& sql, const QueryOptions& options = {}) {
   try {
-    query_rows(trace, sql, std::move(options));
+    query_rows(trace, sql, options);
   } catch (const Error& error) {
     return error.what();
   }
@@ -89,12 +72,21 @@ TEST_F(NamedQueries, GiveTheFiguresOfTheDrawing) {
             QueryRows({"call|unfinished|90", "transfer|unfinished|90"}));
   EXPECT_EQ(named("calls", "calls, total_ns, longest_ns").at(0), "4|40|20");
   EXPECT_EQ(named("call_sites", "substr(source, -2), calls, total_ns").at(0), ":1|2|30");
+  EXPECT_EQ(named("exposed_by_buffer"), QueryRows({"1|a|2|30|10", "2|b|2|10|10"}));
+  EXPECT_EQ(named("exposed_by_bank"), QueryRows({"1|DDR[0]|4|40|20"}));
+  EXPECT_EQ(named("exposed_by_line"), QueryRows({"host.cpp:1|2|30|10", "host.cpp:4|2|10|10"}));
+  EXPECT_EQ(named("exposed_by_region"), QueryRows({"|2|10|10", "frame|2|30|10"}));
+  EXPECT_EQ(named("concurrency"), QueryRows({"1|0|30", "1|1|50"}));
+  EXPECT_EQ(named("idle_by_line", "sum(idle_ns)"), QueryRows({"30"}));
   EXPECT_EQ(named("ranks", "runs, run_ns, mpi_calls"), QueryRows({"2|50|0"}));
 }
 
 TEST_F(NamedQueries, AllRunAndHaveASummary) {
+  const TraceReader other(host_.path());
+  QueryOptions options;
+  options.others = {{"other", &other}};
   for (const NamedQuery& query : named_queries()) {
-    EXPECT_EQ(query_error(trace_, query.sql), "no error") << query.name;
+    EXPECT_EQ(query_error(trace_, query.sql, options), "no error") << query.name;
     EXPECT_THAT(query.summary, testing::MatchesRegex("[A-Z].*\\."));
   }
   EXPECT_THROW(named_query("overlaps"), Error);
@@ -111,6 +103,39 @@ TEST_F(NamedQueries, ASelectionClipsTheViewsAndLeavesNothingBehind) {
   EXPECT_EQ(query_rows(trace_, times), QueryRows({"0|10", "20|40", "70|80", "90|"}));
   options.selection = {{}, DeviceId{2}};
   EXPECT_EQ(query_rows(trace_, times, options), QueryRows());
+}
+
+TEST_F(NamedQueries, PercentilesLieBetweenTheNearestValues) {
+  const std::string numbers = " from (select column1 as x from (values (40), (10), (null), (20), (30)))";
+  EXPECT_EQ(query_rows(trace_,
+                       "select median(x), percentile(x, 0), percentile(x, 75), percentile(x, 100)" + numbers),
+            QueryRows({"25|10|32.5|40"}));
+  EXPECT_EQ(query_rows(trace_, "select median(x)" + numbers + " where x is null"), QueryRows({""}));
+  EXPECT_THAT(query_error(trace_, "select percentile(x, 101)" + numbers),
+              testing::HasSubstr("from 0 to 100"));
+  EXPECT_THAT(query_error(trace_, "select percentile(x, x)" + numbers),
+              testing::HasSubstr("the same in every row"));
+  EXPECT_THAT(query_error(trace_, "select median(kernel) from runs"), testing::HasSubstr("got a text"));
+}
+
+TEST_F(NamedQueries, AnotherTraceHasItsOwnRowsAndSelection) {
+  const TraceReader other(host_.path());
+  QueryOptions options;
+  options.others = {{"Old", &other, {{{0, 25}}}}};
+  EXPECT_EQ(
+      query_rows(trace_,
+                 "select a.overlap_ns, b.overlap_ns from runs a join \"OLD\" . runs b using (id, kernel)",
+                 options),
+      QueryRows({"10|5"}));
+  EXPECT_EQ(query_rows(trace_, "select count(*) from old.transfers", options), QueryRows({"2"}));
+  EXPECT_EQ(query_rows(trace_, "select count(*) from old.devices natural join compute_units", options),
+            QueryRows({"0"}));
+  EXPECT_THAT(query_error(trace_, "delete from old.runs", options), testing::HasSubstr("may only read"));
+  EXPECT_THAT(query_error(trace_, "select * from old.runs"), testing::HasSubstr("need --with"));
+  for (const char* name : {"", "main", "2nd", "a b", "a\"b"}) {
+    options.others.front().name = name;
+    EXPECT_THAT(query_error(trace_, "select 1", options), testing::HasSubstr("cannot name a trace")) << name;
+  }
 }
 
 TEST_F(NamedQueries, ParametersKeepTheirTypes) {

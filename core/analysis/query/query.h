@@ -19,6 +19,16 @@ struct Blob {
 // NULL, an integer, a real, a text (valid UTF-8) or a blob.
 using Cell = std::variant<std::monostate, int64_t, double, std::string, Blob>;
 
+// `at` counts from 1.
+void bind_cell(sqlite3_stmt* statement, int at, const Cell& cell);
+
+// Its views are NAME.view. It has a connection of its own.
+struct OtherTrace {
+  std::string name;
+  const TraceReader* trace = nullptr;
+  Selection selection;
+};
+
 struct QueryOptions {
   std::vector<Cell> positional;       // for ? and ?N
   std::map<std::string, Cell> named;  // for :name, @name and $name; the keys lack that sign
@@ -26,6 +36,7 @@ struct QueryOptions {
   Selection selection;
   // Asked often while SQLite works; if it says true, next() throws Error.
   std::function<bool()> interrupted;
+  std::vector<OtherTrace> others;
 };
 
 // One statement that only reads. The views are this release's own, so a stranger's trace cannot put its SQL
@@ -33,7 +44,7 @@ struct QueryOptions {
 class Query {
  public:
   // Throws Error for bad SQL, for SQL that would write, and for missing or spare parameters.
-  Query(const TraceReader& trace, const std::string& sql, QueryOptions options = {});
+  Query(const TraceReader& trace, const std::string& sql, const QueryOptions& options = {});
 
   const std::vector<std::string>& columns() const { return columns_; }
   // The row is valid until the next call; null after the last.

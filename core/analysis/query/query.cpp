@@ -1,11 +1,12 @@
-#include "core/analysis/query.h"
+#include "core/analysis/query/query.h"
 
 #include <sqlite3.h>
 
 #include <algorithm>
 
-#include "core/analysis/measure/measures.h"
-#include "core/analysis/query_views.h"
+#include "core/analysis/query/functions.h"
+#include "core/analysis/query/others.h"
+#include "core/analysis/query/views.h"
 #include "core/common/embedded_file.h"
 #include "core/common/error.h"
 #include "core/common/text.h"
@@ -59,19 +60,8 @@ std::string hint_for_sql(const std::string& message) {
   if (message.rfind("no such table", 0) != 0) return "";
   std::string names;
   for (const PublicView& view : public_views()) names += (names.empty() ? "" : ", ") + view.name;
-  return " (the views are " + names + ")";
-}
-
-void bind_cell(sqlite3_stmt* statement, int at, const Cell& cell) {
-  if (const auto* integer = std::get_if<int64_t>(&cell)) {
-    sqlite3_bind_int64(statement, at, *integer);
-  } else if (const auto* real = std::get_if<double>(&cell)) {
-    sqlite3_bind_double(statement, at, *real);
-  } else if (const auto* text = std::get_if<std::string>(&cell)) {
-    sqlite3_bind_text64(statement, at, text->data(), text->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
-  } else if (const auto* blob = std::get_if<Blob>(&cell)) {
-    sqlite3_bind_blob64(statement, at, blob->bytes.data(), blob->bytes.size(), SQLITE_TRANSIENT);
-  }
+  const bool qualified = message.find('.') != std::string::npos;
+  return " (the views are " + names + (qualified ? "; those of another trace need --with NAME=TRACE)" : ")");
 }
 
 void bind_parameters(sqlite3_stmt* statement, const QueryOptions& options) {
@@ -103,16 +93,25 @@ Cell read_cell(sqlite3_stmt* statement, int column) {
 
 }  // namespace
 
-Query::Query(const TraceReader& trace, const std::string& sql, QueryOptions options)
-    : database_(trace.database()),
-      interrupted_(std::move(options.interrupted)),
-      statement_(nullptr, sqlite3_finalize) {
+void bind_cell(sqlite3_stmt* statement, int at, const Cell& cell) {
+  if (const auto* integer = std::get_if<int64_t>(&cell)) {
+    sqlite3_bind_int64(statement, at, *integer);
+  } else if (const auto* real = std::get_if<double>(&cell)) {
+    sqlite3_bind_double(statement, at, *real);
+  } else if (const auto* text = std::get_if<std::string>(&cell)) {
+    sqlite3_bind_text64(statement, at, text->data(), text->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  } else if (const auto* blob = std::get_if<Blob>(&cell)) {
+    sqlite3_bind_blob64(statement, at, blob->bytes.data(), blob->bytes.size(), SQLITE_TRANSIENT);
+  }
+}
+
+Query::Query(const TraceReader& trace, const std::string& sql, const QueryOptions& options)
+    : database_(trace.database()), interrupted_(options.interrupted), statement_(nullptr, sqlite3_finalize) {
   if (sql.find('\0') != std::string::npos) fail("bad SQL: it holds a NUL character");
-  install_views(trace, options.selection);
-  const bool names_overlap = sqlite3_strlike("%overlap%", sql.c_str(), 0) == 0;
-  // What an earlier release stored of it may have been corrected since.
-  if (names_overlap && (!options.selection.windows.empty() || !kept_measures(trace.catalog())))
-    install_overlap(trace, options.selection);
+  const SqlWords words(sql);
+  install_views(trace, options.selection, words);
+  install_functions(database_);
+  attach_others(database_, options, words);
 
   sqlite3* handle = database_.handle();
   QueryGuard guard;
