@@ -3,6 +3,8 @@
 
 #include "cli/link_options.h"
 #include "cli/trace_options.h"
+#include "core/common/error.h"
+#include "core/common/text.h"
 #include "core/open_trace/open_trace.h"
 
 namespace xferprof {
@@ -16,6 +18,8 @@ class ExportVerb : public Verb {
     options.required("-o,--output", "PATH", output_, "The file to write; for csv, a folder");
     options.choice("--time", {"auto", "wall", "simulated", "projected"}, export_.time,
                    "The time axis, for a trace of hardware emulation");
+    options.optional("--waveform", "SIM.vcd", export_.waveform,
+                     "For vcd: write the host's signals into a copy of the simulator's waveform");
     declare_selection(options, selection_);
     link_.declare(options);
     force_.declare(options);
@@ -25,7 +29,8 @@ class ExportVerb : public Verb {
     const TraceReader trace = open_trace(trace_);
     export_.link = link_.model(trace.catalog());
     refuse_inputs(output_, {trace_, link_.board});
-    export_trace(trace, selection_, export_, output_, force_.overwrite());
+    for (const std::string& remark : export_trace(trace, selection_, export_, output_, force_.overwrite()))
+      fmt::print(stderr, "xferprof: {}\n", printable(remark));
     tell_doubts(trace);
     return 0;
   }

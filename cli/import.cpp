@@ -1,4 +1,4 @@
-// xferprof import: the files of Vitis' own profiler as a trace.
+// xferprof import: the files of Vitis' own profiler, or a simulator's waveform, as a trace.
 #include "cli/new_trace.h"
 #include "cli/trace_options.h"
 #include "core/common/error.h"
@@ -11,7 +11,8 @@ namespace {
 class ImportVerb : public Verb {
  public:
   void declare(Options& options) override {
-    options.list("PATH", "", request_.paths, "A folder, a run summary, or files such as opencl_trace.csv");
+    options.list("PATH", "", request_.paths,
+                 "A folder, a run summary, or files such as opencl_trace.csv; or a simulator's VCD");
     options.required("-o,--output", "TRACE", output_, "The trace to write");
     options.optional("--with", "TRACE", request_.with,
                      "A trace of the same run; the output is that trace with the device's own times");
@@ -38,7 +39,7 @@ class ImportVerb : public Verb {
 };
 
 const bool import_registered =
-    register_verb<ImportVerb>(100, "import", "Make a trace from the CSV files of Vitis' own profiler",
+    register_verb<ImportVerb>(100, "import", "Make a trace from Vitis' own profiler files, or a waveform",
                               "xferprof import build/ -o trace.db");
 
 }  // namespace

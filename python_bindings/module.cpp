@@ -104,7 +104,8 @@ class PythonTrace {
     return page_html(trace_, options_, options);
   }
 
-  void export_to(const std::string& path, const std::string& format, const std::string& time, bool force) {
+  void export_to(const std::string& path, const std::string& format, const std::string& time,
+                 const std::string& waveform, bool force) {
     const std::lock_guard locked(*mutex_);
     refuse_inputs(path, inputs_);
     if (format == "html") {
@@ -112,7 +113,7 @@ class PythonTrace {
       options.link = link_;
       save_page(trace_, options_, options, path, overwrite_if(force));
     } else {
-      export_trace(trace_, options_, {format, time, link_}, path, overwrite_if(force));
+      export_trace(trace_, options_, {format, time, link_, waveform}, path, overwrite_if(force));
     }
   }
 

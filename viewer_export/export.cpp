@@ -1,6 +1,7 @@
 #include "viewer_export/export.h"
 
 #include "core/store/redaction.h"
+#include "viewer_export/exports/merged_vcd.h"
 #include "viewer_export/exports/writers.h"
 #include "viewer_export/timeline/output_stream.h"
 #include "viewer_export/wording/trust_words.h"
@@ -59,14 +60,23 @@ void export_selected(const TraceReader& trace, const Selection& selection, const
 
 }  // namespace
 
-void export_trace(const TraceReader& trace, const SelectionOptions& selection, const ExportOptions& options,
-                  const std::string& path, Overwrite overwrite) {
+std::vector<std::string> export_trace(const TraceReader& trace, const SelectionOptions& selection,
+                                      const ExportOptions& options, const std::string& path,
+                                      Overwrite overwrite) {
   const Selection selected = select(trace, selection);
+  if (!options.waveform.empty()) {
+    if (options.format != "vcd") fail("a waveform goes with the format vcd, not {}", options.format);
+    if (options.time != "auto" && options.time != "simulated")
+      fail("a waveform is in simulated time, not in {} time", options.time);
+    refuse_inputs(path, {options.waveform});
+    return timeline::write_merged_vcd(redacted(trace), selected, options.waveform, path, overwrite);
+  }
   if (options.time == "projected") {
     export_selected(redacted(project(trace, options.link, selected)), {}, options, path, overwrite);
   } else {
     export_selected(redacted(trace), selected, options, path, overwrite);
   }
+  return {};
 }
 
 }  // namespace xferprof

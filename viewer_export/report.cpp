@@ -6,6 +6,7 @@
 #include "viewer_export/report_device.h"
 #include "viewer_export/report_findings.h"
 #include "viewer_export/report_json.h"
+#include "viewer_export/report_kernels.h"
 #include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
@@ -196,6 +197,7 @@ void write_summary(Page& page, const Summary& summary, Voice voice, Detail detai
     write_phases(page, summary);
   }
   write_devices(page, summary);
+  write_kernels(page, summary);
   write_findings(page, summary, voice, detail);
 }
 

@@ -5,6 +5,7 @@
 #include "core/analysis/advice/notes.h"
 #include "core/analysis/statistics.h"
 #include "core/store/overlap_reasons.h"
+#include "viewer_export/report_kernels.h"
 #include "viewer_export/wording/finding_words.h"
 #include "viewer_export/wording/trust_words.h"
 
@@ -340,6 +341,7 @@ ReportJson summary_json(const Summary& summary, Voice voice) {
       {"span", split_json(measures.span)},
       {"devices",
        array_of(measures.devices, [&](const DeviceMeasures& each) { return device_json(summary, each); })},
+      {"inside_cus", kernels_json(summary)},
       {"calls", calls},
       {"ranks", array_of(measures.ranks, rank_json)},
       {"findings",

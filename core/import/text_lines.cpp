@@ -12,8 +12,9 @@
 
 namespace xferprof {
 
-TextLines::TextLines(std::string path)
+TextLines::TextLines(std::string path, size_t longest_line_bytes)
     : path_(std::move(path)),
+      longest_line_bytes_(longest_line_bytes),
       file_(std::fopen(path_.c_str(), "rbe"), std::fclose),
       from_utf16_(nullptr, iconv_close) {
   if (!file_) fail("cannot read {}: {}", path_, std::strerror(errno));
@@ -61,8 +62,8 @@ bool TextLines::next() {
     const auto start = block_.begin() + at_;
     const auto end = std::find_if(start, block_.end(), [](char c) { return c == '\n' || c == '\r'; });
     text_.append(start, end);
-    if (text_.size() > kLongestLineBytes)
-      fail("{}:{}: the line is longer than the limit of {} KiB", path_, number_, kLongestLineBytes >> 10);
+    if (text_.size() > longest_line_bytes_)
+      fail("{}:{}: the line is longer than the limit of {} KiB", path_, number_, longest_line_bytes_ >> 10);
     at_ = end - block_.begin();
     if (end == block_.end()) continue;
     after_return_ = block_[at_++] == '\r';

@@ -12,7 +12,7 @@ inline constexpr size_t kLongestLineBytes = size_t{64} << 10;
 // A file that begins with UTF-16's byte-order mark is converted. Every failure is an Error.
 class TextLines {
  public:
-  explicit TextLines(std::string path);
+  explicit TextLines(std::string path, size_t longest_line_bytes = kLongestLineBytes);
 
   // What is read ahead of the next line: at first, the start of the file.
   std::string_view ahead() const { return std::string_view(block_).substr(at_); }
@@ -30,6 +30,7 @@ class TextLines {
   void convert_block();
 
   std::string path_;
+  size_t longest_line_bytes_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::unique_ptr<void, int (*)(void*)> from_utf16_;
   std::string unconverted_;  // the part of a character that the last block ended with

@@ -1,1 +1,1 @@
-xferprof_library(import_trace USES import merge)
+xferprof_library(import_trace USES import merge waveform)

@@ -1,4 +1,4 @@
-// Makes a trace from the files of Vitis' own profiler.
+// Makes a trace from the files of Vitis' own profiler, or from a simulator's waveform.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 namespace xferprof {
 
 struct ImportRequest {
-  std::vector<std::string> paths;  // files, folders or run summaries
+  std::vector<std::string> paths;  // files, folders or run summaries; or one waveform
   std::string with;                // a trace of the same run, which then gets the device's times
   bool shared_memory = false;
 };

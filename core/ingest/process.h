@@ -78,7 +78,8 @@ class ProcessIngest {
   static OpenCall* present_call(ThreadState& thread);
   void close_call(ThreadState& thread, Status status, Ns end_ns);
   void close_burst(ThreadState& thread);
-  void add_own_call(const ThreadState& thread, std::string_view name, int64_t start_ns, int64_t end_ns);
+  void add_own_call(const ThreadState& thread, std::string_view name, int64_t start_ns, int64_t end_ns,
+                    int64_t result = kUnknown);
   void on(ThreadState& thread, const journal::Thread& record);
   void on(ThreadState& thread, const journal::Exit& record);
   void on(ThreadState& thread, const journal::CallBegin& record);

@@ -163,12 +163,19 @@ class Trace:
         """Whether requirements such as "overlap_efficiency>=0.8" hold."""
         return Check(*self._core.check(requirements))
 
-    def export(self, path: PathLike, format: str, *, time: str = "auto", force: bool = False) -> None:
-        """Writes "html", "perfetto", "chrome" or "vcd" to a file, or "csv" or "parquet" to a folder."""
+    def export(
+        self, path: PathLike, format: str, *, time: str = "auto", waveform: PathLike = "", force: bool = False
+    ) -> None:
+        """Writes "html", "perfetto", "chrome" or "vcd" to a file, or "csv" or "parquet" to a folder.
+
+        With `waveform`, a simulator's VCD, "vcd" writes a copy of that with the host's signals in it.
+        """
+        if waveform and format != "vcd":
+            raise _core.Error(f"a waveform goes with the format vcd, not {format}")
         if format == "parquet":
             _parquet.export(self._core, os.fspath(path), force)
         elif format in ("html", "perfetto", "chrome", "vcd", "csv"):
-            self._core.export(os.fsencode(path), format, time, force)
+            self._core.export(os.fsencode(path), format, time, os.fsencode(waveform), force)
         else:
             raise _core.Error(f"unknown format {format!r}: use html, perfetto, chrome, vcd, csv or parquet")
 

@@ -2,13 +2,13 @@
 
 import csv
 import json
-import subprocess
 from collections import defaultdict
 from decimal import Decimal
 
 import pytest
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
 from support.samples import command, rows, sample, synthetic
+from support.waveforms import read_by_gtkwave
 
 MS = 1_000_000
 EVENTS = " union all ".join(
@@ -59,26 +59,8 @@ def perfetto_slices(trace, *options):
 
 def waves(trace, *options):
     """Each signal's changes, after GTKWave has converted the file to FST and back."""
-    fst = trace.with_suffix(".fst")
-    subprocess.run(["vcd2fst", export(trace, "vcd", *options), fst], check=True, capture_output=True)
-    text = subprocess.run(["fst2vcd", fst], check=True, capture_output=True, text=True).stdout
-    header, body = text.split("$enddefinitions")
-    scope, names, changes, now = [], {}, defaultdict(dict), 0
-    for words in map(str.split, header.splitlines()):
-        if words[:1] == ["$scope"]:
-            scope.append(words[2])
-        elif words[:1] == ["$upscope"]:
-            scope.pop()
-        elif words[:1] == ["$var"]:
-            names[words[3]] = ".".join([*scope[2:], words[4]])
-    for line in body.splitlines()[1:]:
-        if line[0] == "#":
-            now = int(line[1:])
-        elif line[0] == "b":
-            changes[names[line.split()[1]]][now] = int(line.split()[0][1:], 2)
-        elif line[0] != "$":
-            changes[names[line[1:]]][now] = line[0]
-    return changes
+    signals = read_by_gtkwave(export(trace, "vcd", *options))
+    return {".".join(path.split(".")[2:]) or path.split(".")[-1]: values for path, values in signals.items()}
 
 
 def table(folder, view):

@@ -6,7 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support.card import CARD, card_environment, execute, host, xclbin, xferprof
+from support.card import CARD, card_environment, execute, host, profile, xclbin, xferprof
+from support.emulation import emulation, verilog_kernel
 
 BETWEEN = b"<next file>"
 HOSTS = [("xrt_loops", "pipelined"), ("opencl_loops", "pipelined"), ("opencl_loops", "implicit")]
@@ -84,6 +85,16 @@ def journal_files(folder: Path, program: str, scenario: str) -> bytes:
     )
 
 
+def waveform(folder: Path) -> bytes:
+    """One short run of the Verilog kernel, without the idle cycles after it."""
+    command = [host("xrt_loops"), "serial", xclbin("emulated"), "elements=3", "iterations=1"]
+    with emulation(folder) as env:
+        profile(folder, command, env=env, **verilog_kernel(folder, "starved"))
+    end_ps = int((folder / "counters.txt").read_text().split()[1])
+    text = (folder / "sim.vcd").read_bytes()
+    return text[: text.index(b"\n#", text.index(b"#%d\n" % end_ps))] + b"\n"
+
+
 def main(corpus: Path) -> None:
     seeds = {
         "import/old": OLD_TIMELINE + BETWEEN + KERNEL_TIMELINE,
@@ -94,6 +105,8 @@ def main(corpus: Path) -> None:
         for reader, make in (("import", vendor_files), ("journal", journal_files)):
             with tempfile.TemporaryDirectory() as folder:
                 seeds[f"{reader}/{program}_{scenario}"] = make(Path(folder), program, scenario)
+    with tempfile.TemporaryDirectory() as folder:
+        seeds["waveform/starved"] = waveform(Path(folder))
     for name, contents in seeds.items():
         (corpus / name).parent.mkdir(parents=True, exist_ok=True)
         (corpus / name).write_bytes(contents)

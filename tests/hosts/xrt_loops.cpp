@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/hosts/vadd.h"
+#include "xferprof/annotate.h"
 
 namespace {
 
@@ -22,6 +23,15 @@ void serial() {
   Vadd vadd;
   BufferSet set(vadd);
   for (int i = 0; i < iterations(); ++i) set.pass(i);
+}
+
+void framed() {
+  Vadd vadd;
+  BufferSet set(vadd);
+  for (int i = 0; i < iterations(); ++i) {
+    const xferprof::Range range("frame");
+    set.pass(i);
+  }
 }
 
 void pipelined() {
@@ -148,6 +158,7 @@ void dropped() {
 int main(int argc, char** argv) {
   return run_scenario(argc, argv,
                       {{"serial", serial},
+                       {"framed", framed},
                        {"pipelined", pipelined},
                        {"queued", queued},
                        {"late", late},

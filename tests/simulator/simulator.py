@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -S
+#!/usr/bin/python3
 """Stands in for Vivado's simulator behind XRT's real libxrt_hwemu: two vadd CUs, each adding one element a cycle.
 
 Like the real one, its clock runs on whatever the host does, and far slower than the wall's. It appends the truth, in
@@ -10,13 +10,13 @@ import os
 import time
 from collections import defaultdict
 
+import rtl
 import wire
+from wire import ALLOCATE, CLOSE, FREE, FROM_DEVICE, READ, TIMESTAMP, TO_DEVICE, WITHOUT_RESULT, WRITE
 
 SLOWDOWN = int(os.environ.get("CARD_SLOWDOWN", 100))
 CYCLE_NS, PROLOGUE_NS = 10 / 3, 200
 CUS = {0x1800000: "vadd_1", 0x1810000: "vadd_2"}
-CLOSE, ALLOCATE, FREE, TO_DEVICE, FROM_DEVICE, WRITE, READ, TIMESTAMP = 1, 4, 5, 6, 7, 9, 11, 17
-WITHOUT_RESULT = {14, 15, 16, 18, 19}
 
 
 class Simulator:
@@ -102,11 +102,11 @@ class Simulator:
 
 def main():
     from_host, to_host = wire.connect(), wire.connect("D2X_unix_sock_")
-    simulator = Simulator()
+    simulator = rtl.Testbench() if "CARD_RTL" in os.environ else Simulator()
     for kind, fields in wire.requests(from_host):
         wire.reply(from_host, *simulator.serve(kind, fields))
         if kind == CLOSE:
-            to_host.sendall(wire.REQUEST_HEADER.pack(wire.LENGTH_TAG, 0, wire.KIND_TAG, CLOSE))
+            to_host.sendall(wire.CLOSING)
             return
 
 

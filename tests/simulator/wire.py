@@ -1,49 +1,33 @@
-"""The messages between libxrt_hwemu and a simulator: protobuf fields behind a fixed header, on a unix socket."""
+"""The messages between libxrt_hwemu and a simulator: a header and a body, both protobufs, on a unix socket."""
 
 import os
 import socket
-import struct
 import time
 
-REQUEST_HEADER = struct.Struct("<BQBI")  # tag, length, tag, kind
-REPLY_HEADER = struct.Struct("<BQ")
-LENGTH_TAG, KIND_TAG = 0x09, 0x15
+from google.protobuf import descriptor_pb2, message_factory, text_format
+from google.protobuf.unknown_fields import UnknownFieldSet
 
+CLOSE, ALLOCATE, FREE, TO_DEVICE, FROM_DEVICE, WRITE, READ, TIMESTAMP = 1, 4, 5, 6, 7, 9, 11, 17
+WITHOUT_RESULT = {14, 15, 16, 18, 19}
 
-def _read_varint(data, position):
-    value = shift = 0
-    while True:
-        byte, position = data[position], position + 1
-        value |= (byte & 0x7F) << shift
-        shift += 7
-        if byte < 0x80:
-            return value, position
-
-
-def _varint(value):
-    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)
-
-
-def decode(data):
-    fields, position = {}, 0
-    while position < len(data):
-        key, position = _read_varint(data, position)
-        if key & 7 == 0:
-            fields[key >> 3], position = _read_varint(data, position)
-            continue
-        length, position = _read_varint(data, position) if key & 7 == 2 else ({1: 8, 5: 4}[key & 7], position)
-        fields[key >> 3], position = data[position : position + length], position + length
-    return fields
-
-
-def encode(*values):
-    """As fields 1, 2, ...: integers and bytes."""
-    return b"".join(
-        _varint(number << 3) + _varint(value)
-        if isinstance(value, int)
-        else _varint(number << 3 | 2) + _varint(len(value)) + bytes(value)
-        for number, value in enumerate(values, 1)
-    )
+# A reply's header has no kind. Each request has fields of its own, which the simulators take by number.
+SCHEMA = """
+name: "wire.proto"
+message_type {
+  name: "Header"
+  field { name: "size" number: 1 type: TYPE_FIXED64 label: LABEL_OPTIONAL }
+  field { name: "kind" number: 2 type: TYPE_FIXED32 label: LABEL_OPTIONAL }
+}
+message_type { name: "Request" }
+message_type {
+  name: "Reply"
+  field { name: "value" number: 1 type: TYPE_UINT64 label: LABEL_OPTIONAL }
+  field { name: "data" number: 2 type: TYPE_BYTES label: LABEL_OPTIONAL }
+}
+"""
+_MESSAGES = message_factory.GetMessages([text_format.Parse(SCHEMA, descriptor_pb2.FileDescriptorProto())])
+Header, Request, Reply = _MESSAGES["Header"], _MESSAGES["Request"], _MESSAGES["Reply"]
+CLOSING = Header(size=0, kind=CLOSE).SerializeToString()
 
 
 def connect(prefix=""):
@@ -59,12 +43,14 @@ def connect(prefix=""):
 
 
 def requests(connection):
+    """Yields each one's kind, and its fields by number."""
     stream = connection.makefile("rb")
-    while len(header := stream.read(REQUEST_HEADER.size)) == REQUEST_HEADER.size:
-        _, length, _, kind = REQUEST_HEADER.unpack(header)
-        yield kind, decode(stream.read(length))
+    while len(data := stream.read(len(CLOSING))) == len(CLOSING):
+        header = Header.FromString(data)
+        request = Request.FromString(stream.read(header.size))
+        yield header.kind, {field.field_number: field.data for field in UnknownFieldSet(request)}
 
 
-def reply(connection, *values):
-    body = encode(*values)
-    connection.sendall(REPLY_HEADER.pack(LENGTH_TAG, len(body)) + body)
+def reply(connection, value=None, data=None):
+    body = Reply(value=value, data=None if data is None else bytes(data)).SerializeToString()
+    connection.sendall(Header(size=len(body)).SerializeToString() + body)

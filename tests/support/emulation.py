@@ -41,3 +41,13 @@ def emulation(folder, exact_times=False):
         }
     finally:
         shutil.rmtree(Path("/tmp") / user, ignore_errors=True)
+
+
+def verilog_kernel(folder, variant):
+    """The card's settings that put the Verilog kernel in the stand-in's place. See tests/simulator/rtl.py."""
+    return {
+        "RTL": variant,
+        "RTL_LIBRARY": BUILD / "simulator/librtl_testbench.so",
+        "VCD": folder / "sim.vcd",
+        "COUNTERS": folder / "counters.txt",
+    }

@@ -16,6 +16,9 @@ void write_chrome(const TraceReader& trace, const Trust& trust, const Selection&
 void write_vcd(const TraceReader& trace, const Trust& trust, const Selection& selection, Clock clock,
                std::ostream& out);
 
+// What makes a file our VCD, and then the doubts.
+std::string vcd_opening(const Trust& trust);
+
 // Whether a file that begins so is from that writer, of this release or an earlier one. A simulator's
 // waveform or Kineto's trace has the same format, and may have taken hours.
 bool is_our_perfetto(std::string_view head);

@@ -48,6 +48,13 @@ struct Policy {
   static constexpr double kUnevenCus = 0.75;
   // Runs take turns if less of their time than this is beside another.
   static constexpr double kTakingTurns = 0.05;
+
+  // A CU that waits for more of its running time than this cannot be made twice as fast by faster logic.
+  static constexpr double kStarved = 0.5;
+  // HLS' usual burst on a port of 512 bits. A shorter one takes less time than the memory's latency.
+  static constexpr double kLongBurstBytes = 1024;
+  // Starting and ending its bursts costs even a port that never rests about the remainder.
+  static constexpr double kFullPort = 0.8;
 };
 
 }  // namespace xferprof

@@ -1,5 +1,6 @@
 #include "core/analysis/advice/summary.h"
 
+#include "core/analysis/advice/kernel_notes.h"
 #include "core/analysis/changes/conditions.h"
 #include "core/analysis/derive/loop_patterns.h"
 #include "core/analysis/derive/tail.h"
@@ -162,6 +163,9 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
             largest_place(model, device.idle[cause]);
     }
   }
+  summary.kernels = kernel_use_of(model.trace, model.selection);
+  for (const Remark& note : kernel_notes(model.catalog, summary.kernels))
+    summary.verdict.notes.push_back(note);
   summary.critical_path = critical_path(model);
   summary.sampled = model.sampled();
   summary.searched = can_search(model);

@@ -6,6 +6,7 @@
 #include "core/analysis/advice/finding.h"
 #include "core/analysis/advice/troubles.h"
 #include "core/analysis/advice/verdict.h"
+#include "core/analysis/measure/kernel_use.h"
 #include "core/analysis/model/projection.h"
 
 namespace xferprof {
@@ -37,6 +38,7 @@ struct Summary {
   std::vector<PhaseSummary> phases;  // those of which something is selected
   CriticalPath critical_path;
   std::map<std::pair<DeviceId, IdleCause>, IdlePlace> idle_places;
+  std::vector<KernelUse> kernels;
   Advice advice;
   std::vector<PlanStep> plan;
   bool searched = false;  // for findings, in most of the span

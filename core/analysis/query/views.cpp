@@ -71,8 +71,11 @@ std::string narrowed_view(const TraceReader& trace, const PublicView& view, cons
     condition += fmt::format(" and (select i.device from _iterations i where i.id = v.id) = {}",
                              number(selection.device));
   const bool comes_clipped = view.name == "device_states" || view.name == "critical_path";
-  if (!selection.windows.empty() && has("sim_start_ns") &&
-      trace.catalog().info_text("clock") == "simulated") {
+  if (!selection.windows.empty() && has("running_ns")) {
+    // A sum over a run cannot be cut, and in emulation has no wall time of its own.
+    condition += " and run_id in (select id from runs)";
+  } else if (!selection.windows.empty() && has("sim_start_ns") &&
+             trace.catalog().info_text("clock") == "simulated") {
     // Without a host there are no regions, and so there is one window.
     const Interval window = selection.hull();
     condition += fmt::format(" and sim_start_ns < {} and sim_end_ns > {}", window.end_ns, window.start_ns);
