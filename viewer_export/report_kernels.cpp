@@ -68,7 +68,7 @@ void write_kernels(Page& page, const Summary& summary) {
   std::vector<std::pair<int64_t, Page::Row>> ports;  // with their bytes
   for (size_t at = 0; at < summary.kernels.size(); ++at) {
     const KernelUse& use = summary.kernels[at];
-    if (at < kMostKernelsShown) page.item(name(use), kernel_line(use));
+    if (at < kMostKernelsShown) page.item("CU", name(use) + ": " + kernel_line(use));
     for (const PortUse& port : use.ports)
       ports.emplace_back(port.bytes.amount, port_row(catalog, name(use), port));
   }

@@ -2,12 +2,14 @@
 #include "core/import/import.h"
 
 #include <algorithm>
+#include <cmath>
 #include <list>
 
 #include "core/common/error.h"
 #include "core/import/call_roles.h"
 #include "core/import/formats.h"
 #include "core/import/kernel_timeline.h"
+#include "core/import/kernel_totals.h"
 
 namespace xferprof {
 namespace {
@@ -65,6 +67,7 @@ void read_host_files(CandidateRun& candidate, const std::vector<Source>& all) {
   for (const Source& source : all) {
     if (source.format != SourceFormat::summary || !is_summary_of(source, candidate)) continue;
     read_profile_summary(source, candidate.run);
+    read_kernel_summary(source.path, candidate.run.inside_cus);
     candidate.sources.push_back(source);
     break;
   }
@@ -103,6 +106,35 @@ void read_simulated_file(const Source& source, std::list<CandidateRun>& candidat
                  run.catalog.intern(simulated.kernel), run.catalog.intern(simulated.cu)};
     row.start_ns = simulated.start_ns;
     row.end_ns = simulated.end_ns;
+  }
+}
+
+void read_kernel_profiles(const std::vector<Source>& all, CandidateRun& candidate) {
+  VendorRun& run = candidate.run;
+  std::map<std::string, double> running_ns;
+  for (const VendorKernelRun& r : run.simulated_runs.empty() ? run.monitor_runs : run.simulated_runs) {
+    if (known(r.end_ns))
+      running_ns[run.catalog.text(r.place.cu)] += static_cast<double>(r.end_ns - r.start_ns);
+  }
+  for (const Source& source : all) {
+    if (source.format != SourceFormat::kernel_profile) continue;
+    if (read_kernel_profile(source.path, running_ns, run.inside_cus)) continue;
+    run.warn("other_run", fmt::format("{} was left out: its CUs' times are not those of the imported runs",
+                                      source_name(source.path)));
+  }
+}
+
+// While the runs have the device's own times, which XRT made from its cycles.
+void count_cycles(VendorRun& run) {
+  if (run.mode == DeviceMode::sw_emu) return;
+  for (auto* runs : {&run.monitor_runs, &run.simulated_runs}) {
+    for (VendorKernelRun& r : *runs) {
+      const auto unit = run.inside_cus.find(run.catalog.text(r.place.cu));
+      if (unit == run.inside_cus.end() || !known(r.end_ns)) continue;
+      if (runs == &run.monitor_runs) unit->second.runs.push_back({r.start_ns, r.end_ns});
+      const double cycles = static_cast<double>(r.end_ns - r.start_ns) * unit->second.cycles_per_ns;
+      if (cycles > 0 && cycles < 0x1p62) r.cycles = std::llround(cycles);
+    }
   }
 }
 
@@ -174,6 +206,8 @@ VendorRun read_vendor_run(const std::vector<std::string>& paths) {
     if (&other == chosen) continue;
     run.warn("other_run", fmt::format("Left out, as of another run that did no work: {}", other.names()));
   }
+  read_kernel_profiles(sources.files, *chosen);
+  count_cycles(run);
   for (const std::string& remark : sources.remarks) run.warn("files", remark);
   run.catalog.info["imported_from"] = chosen->names();
   unify_device_names(run);

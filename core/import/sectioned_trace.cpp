@@ -6,6 +6,7 @@
 #include "core/common/progress.h"
 #include "core/import/event_halves.h"
 #include "core/import/formats.h"
+#include "core/import/kernel_events.h"
 
 namespace xferprof {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 class SectionedReader {
  public:
   SectionedReader(const Source& source, uint16_t file, VendorRun& run, std::vector<EventHalf>& halves)
-      : csv_(source.path), file_(file), run_(run), halves_(halves) {}
+      : csv_(source.path), file_(file), run_(run), halves_(halves), kernel_events_(run.inside_cus) {}
 
   void read() {
     Progress progress("Reading " + source_name(csv_.path()), 0);
@@ -70,6 +71,7 @@ class SectionedReader {
   }
 
   void read_structure() {
+    kernel_events_.read_structure(csv_, run_.catalog.text(cu_.cu));
     if (csv_.is(0, "Group_Start")) return read_group(csv_[1]);
     if (!begins_with(csv_[0], "Dynamic_Row") && !csv_.is(0, "Static_Row")) return;
     Row& row = rows_[csv_.integer(1)];
@@ -159,6 +161,9 @@ class SectionedReader {
       read_monitored_run();
     } else if (is("USER_RANGE") || is("USER_MARKER")) {
       read_user_event(is("USER_MARKER"));
+    } else if (begins_with(type, "KERNEL_") && kernel_events_.has_row(csv_.integer(kRow))) {
+      kernel_events_.read_event(csv_.integer(kRow), csv_.integer(kId), csv_.integer(kOpener),
+                                csv_.time_ns(kTime));
     } else if (csv_.integer(kOpener) == 0) {
       constexpr size_t kMostTypes = 32;
       ++skipped_[skipped_.size() < kMostTypes ? std::string(type) : "of others"];
@@ -240,6 +245,7 @@ class SectionedReader {
   uint16_t file_;
   VendorRun& run_;
   std::vector<EventHalf>& halves_;
+  SectionedKernelEvents kernel_events_;
   Section section_ = Section::header;
   VendorLayer call_layer_ = VendorLayer::opencl;
   VendorPlace card_;

@@ -102,6 +102,7 @@ void take_times(VendorKernelRun& target, const VendorKernelRun& source, bool sim
   target.place = source.place;
   if (device != TextId::none && !known(source.place.card)) target.place.device = device;
   target.cu_source = CuSource::exact;
+  target.cycles = source.cycles;
   if (simulated) {
     target.sim_start_ns = source.start_ns;
     target.sim_end_ns = source.end_ns;

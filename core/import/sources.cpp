@@ -49,6 +49,8 @@ std::optional<SourceFormat> find_format(CsvReader& csv) {
       return SourceFormat::sectioned;
     if (csv.is(0, "Timeline Trace") || csv.is(0, "Time_msec")) return SourceFormat::timeline;
     if (csv.is(0, "Profile Summary")) return SourceFormat::summary;
+    if (csv.is(0, "Compute Units: Running Time and Stalls") || begins_with(csv[0], "INFO: [HW-EM"))
+      return SourceFormat::kernel_profile;
     for (size_t i = 0; i < csv.size(); ++i) {
       if (csv.is(i, "Kernel trace events") || csv.is(i, "Data Type")) return SourceFormat::kernel_timeline;
     }
@@ -101,7 +103,9 @@ class SourceFinder {
   }
 
   Sources finish(const std::string& first_path) {
-    const auto is_trace = [](const Source& file) { return file.format != SourceFormat::summary; };
+    const auto is_trace = [](const Source& file) {
+      return file.format != SourceFormat::summary && file.format != SourceFormat::kernel_profile;
+    };
     if (std::any_of(found_.files.begin(), found_.files.end(), is_trace)) return found_;
     if (!empty_.empty()) {
       fail("{} is empty: XRT writes its traces at exit, so a crash or Ctrl-C leaves nothing", empty_);
@@ -128,7 +132,8 @@ class SourceFinder {
     const auto format = find_format(csv);
     if (!format) return false;
     Source source{csv.path(), *format};
-    if (format != SourceFormat::kernel_timeline) read_preamble(csv, source);
+    if (format != SourceFormat::kernel_timeline && format != SourceFormat::kernel_profile)
+      read_preamble(csv, source);
     std::error_code ignored;
     if (seen_.insert(fs::canonical(csv.path(), ignored)).second) found_.files.push_back(source);
     return true;

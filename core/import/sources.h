@@ -10,7 +10,7 @@
 
 namespace xferprof {
 
-enum class SourceFormat { sectioned, timeline, kernel_timeline, summary };
+enum class SourceFormat { sectioned, timeline, kernel_timeline, summary, kernel_profile };
 
 struct Source {
   std::string path;

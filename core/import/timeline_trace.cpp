@@ -4,6 +4,7 @@
 #include "core/common/error.h"
 #include "core/common/progress.h"
 #include "core/import/formats.h"
+#include "core/import/kernel_events.h"
 
 namespace xferprof {
 namespace {
@@ -37,7 +38,7 @@ class TimelineReader {
     run_.note("not_imported", "Transfers and runs that have an end but no start were left out, as Vitis does",
               unopened_);
     run_.warn("lost", "Events that end before they start were taken as unfinished", backwards_);
-    run_.note("not_imported", "The bursts and stalls of kernels have no place in a trace", skipped_);
+    run_.note("not_imported", "Events of streams and of the card's shell have no place in a trace", skipped_);
   }
 
  private:
@@ -84,7 +85,7 @@ class TimelineReader {
       if (id <= kStage || csv_[id][0] < '0' || csv_[id][0] > '9')
         csv_.fail_here("the line should end with the call's id");
       if (VendorCall* call = stage(run_.calls, key(kName, id))) call->name = intern(parts[0]);
-    } else {
+    } else if (!read_timeline_kernel_event(csv_, run_.inside_cus)) {
       ++skipped_;
     }
   }

@@ -191,6 +191,7 @@ class VendorRowWriter {
     row.kernel = kernel_run.place.kernel;
     row.cu = cu_of(kernel_run.place);
     row.cu_source = kernel_run.cu_source;
+    row.cycles = kernel_run.cycles;
     if (row.cu != CuId::none) row.allowed_cus = cus_of_kernel(row.device, row.kernel);
     writer_.add(row);
   }
@@ -264,6 +265,7 @@ void write_vendor_run(VendorRun run, TraceWriter& writer) {
   settle_runs(run);
   share_runs_among_cus(run);
   VendorRowWriter(run, writer).write();
+  write_kernel_records(run.inside_cus, writer);
 }
 
 }  // namespace xferprof

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/import/kernel_records.h"
 #include "core/import/monitor_clock.h"
 #include "core/import/summary_counts.h"
 #include "core/store/catalog.h"
@@ -58,6 +59,7 @@ struct VendorKernelRun : VendorOperation {
   Ns end_error_ns = kUnknown;
   Ns sim_start_ns = kUnknown;
   Ns sim_end_ns = kUnknown;
+  int64_t cycles = kUnknown;
   Timing start_timing = Timing::inferred;
   Timing end_timing = Timing::host;
   CuSource cu_source{};
@@ -78,6 +80,7 @@ struct VendorRun {
   bool cut = false;
   std::map<Direction, double> summary_bytes;  // of OpenCL's transfers, to six digits
   SummaryCounts counts;
+  KernelRecords inside_cus;
 
   std::vector<VendorCall> calls;
   std::vector<VendorTransfer> transfers;

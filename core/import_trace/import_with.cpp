@@ -149,6 +149,7 @@ void write_with_device_times(const TraceReader& trace, const VendorRun& vendor, 
       run.cu = cu;
       run.cu_source = CuSource::exact;
     }
+    if (known(theirs.cycles)) run.cycles = theirs.cycles;
     if (simulated) {
       run.sim_start_ns = theirs.start_ns;
       run.sim_end_ns = theirs.end_ns;
@@ -162,7 +163,8 @@ void write_with_device_times(const TraceReader& trace, const VendorRun& vendor, 
     run.start_timing = run.end_timing = Timing::device;
     if (run.kind == RunKind::spacing) run.kind = RunKind::single;
   };
-  copy_traces({{&trace, 0, edit}}, writer);
+  copy_traces({{&trace, 0, edit, !has_activity(vendor.inside_cus)}}, writer);
+  write_kernel_records(vendor.inside_cus, writer);
 
   Catalog& joined = writer.catalog();
   const std::string version = joined.info["version"];

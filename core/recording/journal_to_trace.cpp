@@ -28,6 +28,7 @@ void JournalToTrace::finish(const RecordingState& state, Probing probing) {
                     return exact_simulated_runs(session, duration_ns, writer_.catalog());
                   },
                   driver_costs_on(*journal::read_session(journal_), probing)});
+  add_simulators_totals(*journal::read_session(journal_), writer_);
   if (!state.message.empty()) writer_.catalog().diagnose(Severity::warning, state.kind, state.message);
   finalise(writer_);
   writer_.commit();

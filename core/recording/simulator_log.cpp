@@ -2,8 +2,13 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+
 #include "core/common/error.h"
 #include "core/import/kernel_timeline.h"
+#include "core/import/kernel_totals.h"
 
 namespace xferprof {
 
@@ -26,6 +31,29 @@ std::vector<ingest::ExactRun> exact_simulated_runs(const journal::Session& sessi
     catalog.diagnose(Severity::warning, "simulator_log", error.what());
   }
   return runs;
+}
+
+void add_simulators_totals(const journal::Session& session, TraceWriter& writer) {
+  Catalog& catalog = writer.catalog();
+  if (std::none_of(catalog.devices.begin(), catalog.devices.end(), std::mem_fn(&Device::is_simulated)))
+    return;
+  std::map<std::string, double> running_ns;
+  for (const Run& run : writer.read().all<Run>()) {
+    if (run.sim_error_ns != 0 || !known(run.sim_end_ns) || run.cu == CuId::none) continue;
+    running_ns[catalog.text(catalog.compute_units[run.cu].name)] +=
+        static_cast<double>(run.sim_end_ns - run.sim_start_ns);
+  }
+  KernelRecords records;
+  for (const char* name : {"/profile_kernels.csv", "/emulation_debug.log"}) {
+    const std::string path = std::string(journal::text_of(session.working_folder)) + name;
+    std::error_code ignored;
+    try {
+      if (std::filesystem::is_regular_file(path, ignored)) read_kernel_profile(path, running_ns, records);
+    } catch (const Error& error) {
+      catalog.diagnose(Severity::warning, "simulator_log", error.what());
+    }
+  }
+  write_kernel_records(records, writer);
 }
 
 }  // namespace xferprof

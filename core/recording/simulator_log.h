@@ -9,4 +9,7 @@ namespace xferprof {
 std::vector<ingest::ExactRun> exact_simulated_runs(const journal::Session& session, Ns duration_ns,
                                                    Catalog& catalog);
 
+// The stalls and the ports' totals that the simulator left beside that file, if they are of these runs.
+void add_simulators_totals(const journal::Session& session, TraceWriter& writer);
+
 }  // namespace xferprof

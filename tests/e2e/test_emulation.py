@@ -88,6 +88,20 @@ def test_an_emulation_without_a_clock_says_so(tmp_path):
     assert "sampled_simulated_time" not in run.diagnostics()
 
 
+@pytest.mark.parametrize(("times_as_long", "taken"), [(1, True), (3, False)])
+def test_the_simulators_counts_of_stalls_are_taken_if_they_are_of_these_runs(tmp_path, times_as_long, taken):
+    (tmp_path / "profile.awk").write_text(
+        'BEGIN { FS = ","; print "Compute Unit, Running Time (us), External Memory Stalls (%)" }\n'
+        f'$5 == "top" {{ printf "%s,%.3f,75.000\\n", $4, ($9 - $8) * {1000 * times_as_long} }}\n'
+    )
+    script = '"$@" && awk -f profile.awk timeline_kernels.csv > profile_kernels.csv'
+    run = emulate(
+        tmp_path, ["sh", "-c", script, "sh", *HOSTS["native"][:-1], "iterations=1"], exact_times=True
+    )
+    assert run.column("select round(1.0 * total_ns / running_ns, 2) from stalls") == [0.75] * taken
+    assert ("starved by memory" in xferprof("report", run.path).stdout) == taken
+
+
 def test_a_timeline_of_an_earlier_run_is_not_used(tmp_path):
     emulate(tmp_path, HOSTS["native"], exact_times=True, name="earlier")
     earlier = tmp_path / "timeline_kernels.csv"

@@ -253,3 +253,38 @@ def test_traces_without_events_say_so(tmp_path, sample):
     assert (
         "nothing to import" in xferprof("import", SAMPLES / sample, "-o", tmp_path / "t.db", status=2).stderr
     )
+
+
+# Bursts and bytes as the summaries' tables "Top Data Transfer" have them, or the simulator's log.
+@needs_samples
+@pytest.mark.parametrize(
+    ("sample", "bursts", "megabytes", "cycles"),
+    [
+        ("xrt2.6_f1_timeline_with_cu", 48, 0.049152, 0.037224e-3 * 250e6),
+        ("xrt2.6_f1_clock_offset", 48, 0.049152, 0.034972e-3 * 250e6),
+        ("xrt2.6_edge_wrong_clock", 8_651_776, 68.1574, 384.974e-3 * 300e6),
+        ("xrt2.20_kv260_native", 65_448 + 51_712, 80.6707 + 51_712 * 512e-6, None),
+        ("hw_emu_topk", None, (5736 + 8) / 1e6, None),
+    ],
+)
+def test_the_ports_and_cycles_of_real_kernels(tmp_path, sample, bursts, megabytes, cycles):
+    trace = imported(tmp_path, SAMPLES / sample)
+    assert trace.value("select sum(bursts) from kernel_traffic") == bursts
+    assert trace.value("select sum(bytes) / 1e6 from kernel_traffic") == pytest.approx(megabytes, rel=1e-5)
+    assert trace.value("select sum(cycles) from runs") == (cycles and pytest.approx(cycles, rel=1e-3))
+    outside = "select count(*) from kernel_traffic k join runs r on r.id = run_id where k.end_ns < r.start_ns or k.start_ns > r.end_ns"
+    assert trace.value(outside) == 0
+
+
+@needs_samples
+def test_a_real_kernel_that_reads_word_by_word_is_suspected_but_not_called_starved(tmp_path):
+    report = report_of(imported(tmp_path, SAMPLES / "xrt2.6_edge_wrong_clock"))
+    assert "m_axi_p1 makes 8,388,608 bursts of only 4 B" in " ".join(report["verdict"]["notes"])
+    assert [cu["starved_by"] for cu in report["inside_cus"]] == [None]
+
+
+@needs_samples
+def test_the_stalls_of_a_real_emulation(tmp_path):
+    (cu,) = report_of(imported(tmp_path, SAMPLES / "hw_emu_gemm"))["inside_cus"]
+    assert cu["stalled_fraction"] == pytest.approx({"memory": 0.04173, "stream": 0, "dataflow": 0}, abs=5e-4)
+    assert cu["starved_by"] is None

@@ -33,6 +33,17 @@ std::optional<Remark> note_on(const Catalog& catalog, const KernelUse& use) {
     return Remark{"kernel.full_port",
                   {{"cu", name}, {"port", catalog.text(port.port)}, {"peak_share", *port.share_of_peak()}}};
   }
+  if (use.stalled_share(StallKind::memory)) return std::nullopt;
+  for (const PortUse& port : use.ports) {
+    if (port.burst_bytes().value_or(Policy::kTinyBurstBytes) >= Policy::kTinyBurstBytes ||
+        port.bursts.per_ns().value_or(0) * Policy::kMemoryLatencyNs < 1)
+      continue;
+    return Remark{"kernel.tiny_bursts",
+                  {{"cu", name},
+                   {"port", catalog.text(port.port)},
+                   {"bursts", port.bursts.amount},
+                   {"burst_bytes", capped(std::round(*port.burst_bytes()))}}};
+  }
   return std::nullopt;
 }
 

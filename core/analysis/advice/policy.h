@@ -53,6 +53,10 @@ struct Policy {
   static constexpr double kStarved = 0.5;
   // HLS' usual burst on a port of 512 bits. A shorter one takes less time than the memory's latency.
   static constexpr double kLongBurstBytes = 1024;
+  // About a card's latency from a kernel to its memory. Bursts that come more often than this, and are
+  // shorter than one word of a 512-bit port, are likely to be what the kernel waits for.
+  static constexpr double kMemoryLatencyNs = 300;
+  static constexpr double kTinyBurstBytes = 64;
   // Starting and ending its bursts costs even a port that never rests about the remainder.
   static constexpr double kFullPort = 0.8;
 };

@@ -23,6 +23,10 @@ Phrases kernels_phrases() {
       {"kernel.starved_by_dataflow",
        "In {cu}[ (like {twins:other CU})], dataflow processes wait for each other for {stalled_share} of its "
        "running time: look for the slowest, or a FIFO that is too short."},
+      {"kernel.tiny_bursts",
+       "{cu}[ (like {twins:other CU})] may be waiting for memory: {port} makes {bursts:burst} of only "
+       "{burst_bytes}. "
+       "Build with v++ --profile.stall to have its stalls counted."},
       {"kernel.full_port",
        "{port} of {cu}[ (like {twins:other CU})] runs at {peak_share} of a word in every cycle: only a wider "
        "port, or more ports, would make it much faster."},
