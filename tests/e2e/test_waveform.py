@@ -7,6 +7,7 @@ from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
+from support.browser import Browser
 from support.card import BUILD, Trace, execute, host, profile, run_python, xclbin, xferprof
 from support.emulation import emulation, verilog_kernel
 from support.waveforms import pulses, read_by_gtkwave, resaved_by_gtkwave
@@ -135,6 +136,19 @@ def test_without_the_kernels_stall_signal_its_handshakes_tell(simulation, tmp_pa
         share, abs=0.04
     )
     assert ("starved by memory" in xferprof("report", trace.path).stdout) == (share > 0.5)
+
+
+def test_the_page_says_starved_and_shows_each_port(starved, tmp_path):
+    xferprof("view", starved.joined.path, "-o", tmp_path / "page.html")
+    with Browser() as browser:
+        page = browser.open(tmp_path / "page.html", width=1280, height=1200)
+        page.wait_for("document.body?.dataset.state == 'ready'")
+        assert "starved by memory" in page.text("#answer")
+        rows = page.evaluate("[...document.querySelectorAll('#inside-cus tr')].map((row) => row.innerText)")
+        assert page.errors == []
+    shown = {tuple(row.split("\t")[:6]) for row in rows[1:]}
+    bursts = Counter(run.cu for run in starved.runs for _ in range(ELEMENTS // 2))
+    assert shown == {(cu, *port, "bank0", str(bursts[cu]), "8 B") for cu in bursts for port in PORTS}
 
 
 def test_a_window_takes_the_traffic_of_its_runs(compute_bound):

@@ -3,6 +3,7 @@ import { showAnswer, showFindings } from "./answer.js";
 import { showCharts } from "./charts.js";
 import { button, byId, element, fill } from "./dom.js";
 import { withoutFolders } from "./format.js";
+import { showInsideCus } from "./inside_cus.js";
 import { windowFigures } from "./inspector.js";
 import { followKeys } from "./keyboard.js";
 import { Palette } from "./palette.js";
@@ -60,6 +61,7 @@ async function showClock(data) {
   for (const each of byId("clocks").children)
     each.setAttribute("aria-pressed", String(each.id === `clock-${data.clock}`));
   showAnswer(pageData, data);
+  showInsideCus(data.report.inside_cus);
   if (data.preview) {
     await showTimeline({ ...data, ...data.preview }, signal);
     await breathe();

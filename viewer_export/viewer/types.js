@@ -65,6 +65,7 @@ export const Style = {
  * @property {{limit: string, headline: string, notes: string[]}} verdict
  * @property {Record<string, number>} recording
  * @property {ReportDevice[]} devices
+ * @property {import("./inside_cus.js").InsideCu[]} inside_cus
  * @property {Finding[]} findings
  * @property {{severity: string, kind: string, count: number, message: string}[]} diagnostics
  * @property {string[]} opening the doubts, and what failed or never finished
