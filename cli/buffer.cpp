@@ -4,7 +4,6 @@
 #include <iostream>
 
 #include "cli/trace_options.h"
-#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {
@@ -19,7 +18,7 @@ class BufferVerb : public Verb {
   }
 
   int run() override {
-    const TraceReader trace = open_trace(trace_);
+    const TraceReader trace = open_trace(trace_, selection_);
     tell_doubts(trace);
     write_buffer_report(trace, buffer_, select(trace, selection_), parse_report_format(format_), std::cout);
     return 0;

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "cli/trace_options.h"
-#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {
@@ -19,7 +18,7 @@ class CheckVerb : public Verb {
   }
 
   int run() override {
-    const TraceReader trace = open_trace(trace_);
+    const TraceReader trace = open_trace(trace_, selection_);
     const CheckResult result = check(summarise(trace, select(trace, selection_)), requirements_);
     fmt::print("{}", result.text);
     return result.passed ? 0 : 1;

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "cli/trace_options.h"
-#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {
@@ -26,7 +25,7 @@ class DiffVerb : public Verb {
 
  private:
   Summary summary_of(const std::string& path) const {
-    const TraceReader trace = open_trace(path);
+    const TraceReader trace = open_trace(path, selection_);
     return summarise(trace, select(trace, selection_));
   }
 

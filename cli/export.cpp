@@ -26,7 +26,7 @@ class ExportVerb : public Verb {
   }
 
   int run() override {
-    const TraceReader trace = open_trace(trace_);
+    const TraceReader trace = open_trace(trace_, selection_);
     export_.link = link_.model(trace.catalog());
     refuse_inputs(output_, {trace_, link_.board});
     for (const std::string& remark : export_trace(trace, selection_, export_, output_, force_.overwrite()))

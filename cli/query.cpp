@@ -36,7 +36,7 @@ class QueryVerb : public Verb {
       fail("give a trace, and then SQL or --named NAME (`xferprof query --list` has the names)");
     }
     const std::string& sql = name_.empty() ? sql_ : named_query(name_).sql;
-    const TraceReader trace = open_trace(trace_);
+    const TraceReader trace = open_trace(trace_, selection_);
     QueryOptions options;
     options.selection = select(trace, selection_);
     std::deque<TraceReader> others;

@@ -5,7 +5,6 @@
 
 #include "cli/link_options.h"
 #include "cli/trace_options.h"
-#include "core/open_trace/open_trace.h"
 
 namespace xferprof {
 namespace {
@@ -20,7 +19,7 @@ class ReportVerb : public Verb {
   }
 
   int run() override {
-    const TraceReader trace = open_trace(trace_);
+    const TraceReader trace = open_trace(trace_, selection_);
     fmt::print("{}", report(summarise(trace, select(trace, selection_), link_.model(trace.catalog())),
                             parse_report_format(format_)));
     return 0;

@@ -36,6 +36,8 @@ class RunVerb : public Verb {
     options.optional("--duration", "TIME", duration_, "Record for this long; the program runs on");
     options.optional("--max-size", "BYTES", max_size_,
                      "Stop recording when the journal is this large, as in 500MB");
+    options.optional("--calibration", "FILE", recording_.calibration,
+                     "Keep this file of `xferprof calibrate` in the trace, for all that reads it");
     options.command("PROGRAM", command_, "The program to record, unmodified");
   }
 
@@ -67,6 +69,9 @@ class RunVerb : public Verb {
       // The host's own failure shows in the status, and it knows of its own pauses.
       for (const Doubt& doubt : trust_of(trace, trace.catalog()).doubts) {
         if (doubt.is_fault() && doubt.kind != DoubtKind::host_failed) tell(say(doubt.remark));
+      }
+      for (const Diagnostic& each : trace.catalog().diagnostics) {
+        if (each.kind == "calibration") tell(each.message);
       }
       if (recording_.output.empty()) tell("wrote " + path);
       return;

@@ -7,8 +7,11 @@
 
 namespace xferprof {
 
-// --from, --to, --range and --device.
+// --from, --to, --range, --device and the like.
 void declare_selection(Options& options, SelectionOptions& selection);
+
+// With the calibration that the options name.
+TraceReader open_trace(const std::string& path, const SelectionOptions& options);
 
 // On stderr, for the verbs whose own output has no place for them.
 void tell_doubts(const TraceReader& trace, const std::string& label = "");

@@ -6,7 +6,6 @@
 #include "cli/link_options.h"
 #include "cli/trace_options.h"
 #include "core/common/text.h"
-#include "core/open_trace/open_trace.h"
 #include "viewer_export/page.h"
 
 namespace xferprof {
@@ -25,7 +24,7 @@ class ViewVerb : public Verb {
   }
 
   int run() override {
-    const TraceReader trace = open_trace(page_.trace_name);
+    const TraceReader trace = open_trace(page_.trace_name, selection_);
     if (output_.empty()) output_ = std::filesystem::path(page_.trace_name).replace_extension(".html");
     page_.most_intervals = detail_;
     page_.link = link_.model(trace.catalog());

@@ -35,7 +35,7 @@ class WhatifVerb : public Verb {
       if (given.flag) changes.add(option.name);
       for (const std::string& value : given.values) changes.add(option.name, value);
     }
-    const TraceReader trace = open_trace(trace_);
+    const TraceReader trace = open_trace(trace_, selection_);
     std::optional<OutputFile> output;
     if (!output_.empty()) output.emplace(new_trace_file(output_, force_.overwrite(), {trace_, link_.board}));
     const Prediction prediction =

@@ -62,7 +62,7 @@ class PythonTrace {
   PythonTrace(const std::string& path, SelectionOptions selection, const std::string& link_rate,
               const std::string& board)
       : inputs_{std::filesystem::absolute(path), board.empty() ? "" : std::filesystem::absolute(board)},
-        trace_(open_trace(path)),
+        trace_(calibrated(open_trace(path), selection.calibration)),
         options_(std::move(selection)),
         selection_(select(trace_, options_)),
         link_(!board.empty()       ? fitted_link(open_trace(board), board)
@@ -85,7 +85,7 @@ class PythonTrace {
 
   std::string trust() {
     const std::lock_guard locked(*mutex_);
-    return trust_document(trust_of(trace_, trace_.catalog()));
+    return trust_document(trust_with_disturbance(trace_));
   }
 
   std::string buffer(const std::string& name, const std::string& format) {
@@ -191,10 +191,10 @@ void write_parquet_folder(const std::string& path, bool force, const py::functio
 void bind_reading(py::module_& module) {
   using Unlocked = py::call_guard<py::gil_scoped_release>;
   py::class_<SelectionOptions>(module, "Selection")
-      .def(py::init<std::string, std::string, std::string, std::string, std::string,
-                    std::vector<std::string>>(),
+      .def(py::init<std::string, std::string, std::string, std::string, std::string, std::vector<std::string>,
+                    std::string>(),
            py::kw_only(), py::arg("start"), py::arg("end"), py::arg("range"), py::arg("device"),
-           py::arg("phase"), py::arg("skip"));
+           py::arg("phase"), py::arg("skip"), py::arg("calibration"));
   py::class_<PythonTrace>(module, "Trace")
       .def(py::init<const std::string&, SelectionOptions, const std::string&, const std::string&>())
       .def(
@@ -241,10 +241,12 @@ void bind_reading(py::module_& module) {
 void bind_recording(py::module_& module) {
   py::class_<Recording>(module, "Recording")
       .def(py::init([](const std::string& output, bool force, bool hash, int64_t max_bytes,
-                       bool keep_arguments, const std::vector<std::string>& command) {
+                       bool keep_arguments, const std::string& calibration,
+                       const std::vector<std::string>& command) {
         RecordingOptions options{output, overwrite_if(force), hash};
         options.max_bytes = max_bytes;
         options.keep_arguments = keep_arguments;
+        options.calibration = calibration;
         return std::make_unique<Recording>(options, command);
       }))
       .def_property_readonly(

@@ -53,7 +53,7 @@ void export_selected(const TraceReader& trace, const Selection& selection, const
   OutputFile output(path, overwrite,
                     {fmt::format("a {} export of xferprof", format.name), format.recognises});
   timeline::fill(output, [&](std::ostream& out) {
-    format.write(trace, trust_of(trace, trace.catalog()), selection, clock, out);
+    format.write(trace, trust_with_disturbance(trace), selection, clock, out);
   });
   output.commit();
 }

@@ -46,15 +46,20 @@ std::string prediction_text(const Prediction& prediction, Voice voice) {
   } else {
     page.paragraph(
         fmt::format("With {}: {} to {} in place of {}. The trace does not show all the costs that this "
-                    "depends on.",
+                    "depends on{}.",
                     change, duration_text(prediction.predicted_min_ns),
-                    duration_text(prediction.predicted_max_ns), duration_text(prediction.replayed_ns)));
+                    duration_text(prediction.predicted_max_ns), duration_text(prediction.replayed_ns),
+                    prediction.calibrated ? "" : "; `xferprof calibrate` measures most of them"));
   }
   page.gap();
   page.item(is_projected(prediction) ? "Projected" : "Measured",
             duration_text(prediction.measured_ns) + ", from the first start to the last end");
+  const bool slowed = is_noticeable(prediction.disturbance, prediction.measured_ns);
   page.item("Replayed",
-            fmt::format("{} with no change: a replay error of {}", duration_text(prediction.replayed_ns),
+            fmt::format("{} with no change{}: a replay error of {}", duration_text(prediction.replayed_ns),
+                        slowed ? fmt::format(", and without the {} that recording added",
+                                             duration_text(prediction.disturbance.added_ns))
+                               : "",
                         format_percent(prediction.replay_error())));
   page.item("Predicted",
             fmt::format("{} ({} to {}), with a critical path of {}", duration_text(prediction.predicted_ns),
@@ -73,6 +78,7 @@ std::string prediction_json(const Prediction& prediction, Voice voice) {
                         {"declined", or_null(prediction.declined ? say(*prediction.declined, voice) : "")},
                         {"projected", is_projected(prediction)},
                         {"measured_ns", or_null(prediction.measured_ns)},
+                        {"disturbance", disturbance_json(prediction.disturbance)},
                         {"replayed_ns", or_null(prediction.replayed_ns)},
                         {"predicted_ns", or_null(prediction.predicted_ns)},
                         {"predicted_min_ns", or_null(prediction.predicted_min_ns)},

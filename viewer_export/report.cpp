@@ -3,6 +3,7 @@
 #include "core/analysis/statistics.h"
 #include "core/common/error.h"
 #include "core/common/units.h"
+#include "viewer_export/calibration.h"
 #include "viewer_export/report_device.h"
 #include "viewer_export/report_findings.h"
 #include "viewer_export/report_json.h"
@@ -25,6 +26,7 @@ void write_split(Page& page, const Summary& summary) {
   const bool has_link = split.stream_ns + split.cache_ns == 0;
   part("set-up", split.setup_ns, true);
   part("host work", split.host_ns, true);
+  part("the profiler", split.profiler_ns, false);
   part("MPI", split.mpi_ns, false);
   part("cache syncs", split.cache_ns, false);
   part("streams", split.stream_ns, false);
@@ -42,6 +44,17 @@ void write_split(Page& page, const Summary& summary) {
     page.item(label, fmt::format("{} {} in {}", format_count(total.count),
                                  total.count == 1 ? "access" : "accesses", duration_text(total.total_ns)));
   }
+}
+
+void write_costs(Page& page, const Summary& summary) {
+  const Disturbance& disturbance = summary.disturbance;
+  const Ns span_ns = summary.measures.span.recorded_ns();
+  if (is_noticeable(disturbance, span_ns) && summary.trust.find(DoubtKind::disturbed) == nullptr) {
+    page.item("Profiler",
+              say({disturbance.basis == Disturbance::Basis::partial ? "cost.partly_added" : "cost.added",
+                   {{"added_ns", disturbance.added_ns}, {"span_ns", span_ns}}}));
+  }
+  if (summary.platform.calibration) page.item("Calibrated", calibrated_costs_text(summary.platform));
 }
 
 std::string stage_name(const Catalog& catalog, const LoopStage& stage) {
@@ -188,6 +201,7 @@ void write_summary(Page& page, const Summary& summary, Voice voice, Detail detai
   if (!summary.emulated() && summary.measures.span.total_ns() > 0) {
     page.gap();
     write_split(page, summary);
+    write_costs(page, summary);
     write_gains(page, summary.verdict);
     if (const PhaseSummary* main = summary.main_loop(); main != nullptr && main->loop) {
       write_loop(page, summary, *main, *main->loop);

@@ -93,8 +93,8 @@ class DeviceWriter {
 
   void write_idle() {
     constexpr const char* kWords[kIdleCauses] = {
-        "input",    "output", "other kernels", "host work",    "late waits",
-        "launches", "set-up", "MPI",           "not recorded", "failed or hung"};
+        "input",  "output", "other kernels", "host work",      "late waits",  "launches",
+        "set-up", "MPI",    "not recorded",  "failed or hung", "the profiler"};
     std::array<size_t, kIdleCauses> causes{};
     std::iota(causes.begin(), causes.end(), 0);
     std::stable_sort(causes.begin(), causes.end(),

@@ -28,17 +28,12 @@ ReportJson array_of(const Items& items, Convert convert) {
 }
 
 ReportJson split_json(const TimeSplit& split) {
-  return {{"total_ns", split.total_ns()},
-          {"setup_ns", split.setup_ns},
-          {"host_ns", split.host_ns},
-          {"exposed_transfer_ns", split.exposed_transfer_ns},
-          {"compute_ns", split.compute_ns},
-          {"stream_ns", split.stream_ns},
-          {"cache_ns", split.cache_ns},
-          {"mpi_ns", split.mpi_ns},
-          {"stuck_ns", split.stuck_ns},
-          {"unseen_ns", split.unseen_ns},
-          {"unrecorded_ns", split.unrecorded_ns}};
+  return {{"total_ns", split.total_ns()},     {"setup_ns", split.setup_ns},
+          {"host_ns", split.host_ns},         {"exposed_transfer_ns", split.exposed_transfer_ns},
+          {"compute_ns", split.compute_ns},   {"stream_ns", split.stream_ns},
+          {"cache_ns", split.cache_ns},       {"mpi_ns", split.mpi_ns},
+          {"profiler_ns", split.profiler_ns}, {"stuck_ns", split.stuck_ns},
+          {"unseen_ns", split.unseen_ns},     {"unrecorded_ns", split.unrecorded_ns}};
 }
 
 ReportJson traffic_json(const Catalog& catalog, const Traffic& traffic, bool timed) {
@@ -236,7 +231,10 @@ ReportJson platform_json(const Summary& summary) {
                       {"bytes_per_second", cost_json(entry.second.bytes_per_ns, 1e9)}};
   };
   return {{"links", array_of(platform.links, link_json)},
+          {"pageable_links", array_of(platform.pageable_links, link_json)},
           {"link_slowdown", cost_json(platform.link_slowdown)},
+          {"pageable_slowdown",
+           platform.pageable_slowdown ? cost_json(*platform.pageable_slowdown) : ReportJson()},
           {"cu_slowdown", cost_json(platform.cu_slowdown)},
           {"dispatch_ns", cost_json(platform.dispatch_ns)},
           {"queued_dispatch_share", cost_json(platform.queued_dispatch_share)},
@@ -290,6 +288,12 @@ ReportJson place_json(const Place& place) {
           {"file", or_null(place.file)},
           {"line", or_null(place.line)},
           {"caller", or_null(place.caller)}};
+}
+
+ReportJson disturbance_json(const Disturbance& disturbance) {
+  return {{"added_ns",
+           or_null(disturbance.basis == Disturbance::Basis::unknown ? kUnknown : disturbance.added_ns)},
+          {"source", name_of(disturbance.basis)}};
 }
 
 ReportJson path_totals_json(const std::array<Ns, kPathKinds>& total_ns) {
@@ -353,6 +357,7 @@ ReportJson summary_json(const Summary& summary, Voice voice) {
       {"loop", loop_json(summary, summary.main_loop())},
       {"uneven_runs",
        array_of(measures.uneven_runs, [&](const UnevenRuns& each) { return uneven_json(catalog, each); })},
+      {"disturbance", disturbance_json(summary.disturbance)},
       {"platform", platform_json(summary)},
       {"sampled", summary.sampled},
       {"pending", say_each(summary.troubles.unfinished)},

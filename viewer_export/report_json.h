@@ -17,6 +17,7 @@ ReportJson or_null(int64_t value);
 ReportJson or_null(const std::string& text);
 ReportJson or_null(const std::optional<double>& value);
 ReportJson place_json(const Place& place);
+ReportJson disturbance_json(const Disturbance& disturbance);
 ReportJson path_totals_json(const std::array<Ns, kPathKinds>& total_ns);
 // Indented, with a final newline.
 std::string json_document(const ReportJson& json);

@@ -63,7 +63,7 @@ std::string figure_text(FigureUnit unit, std::optional<double> value) {
 
 std::string path_text(const std::array<Ns, kPathKinds>& total_ns) {
   constexpr const char* kWords[kPathKinds] = {"uploads",   "runs",  "downloads", "copies and syncs",
-                                              "host work", "calls", "latency"};
+                                              "host work", "calls", "latency",   "the profiler"};
   const Ns length_ns = std::accumulate(total_ns.begin(), total_ns.end(), Ns{0});
   std::array<size_t, kPathKinds> kinds{};
   std::iota(kinds.begin(), kinds.end(), 0);

@@ -13,6 +13,7 @@ struct SelectionOptions {
   std::string device;  // an id, a PCI address or a name
   std::string phase;   // an id
   std::vector<std::string> skip;
+  std::string calibration;  // a file, for calibrated()
 };
 
 // Throws Error if an option is malformed or matches nothing.

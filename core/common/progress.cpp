@@ -14,6 +14,12 @@ using namespace std::chrono_literals;
 
 bool showing = false;
 
+std::string bar_of(uint64_t percent) {
+  constexpr size_t kCells = 20;
+  const size_t full = kCells * percent / 100;
+  return std::to_string(percent) + "% [" + std::string(full, '#') + std::string(kCells - full, ' ') + "]";
+}
+
 }  // namespace
 
 void Progress::enable(bool enabled) { showing = enabled && isatty(STDERR_FILENO) != 0; }
@@ -30,9 +36,8 @@ void Progress::show() {
   if (!showing || now < next_show_) return;
   next_show_ = now + 200ms;
   shown_ = true;
-  const std::string amount = total_ == 0
-                                 ? format_count(static_cast<int64_t>(done_))
-                                 : std::to_string(std::min<uint64_t>(100, 100 * done_ / total_)) + "%";
+  const std::string amount = total_ == 0 ? format_count(static_cast<int64_t>(done_))
+                                         : bar_of(std::min<uint64_t>(100, 100 * done_ / total_));
   std::fprintf(stderr, "\r\033[K%s: %s", activity_.c_str(), amount.c_str());
 }
 

@@ -21,6 +21,12 @@ class Progress {
     if (++calls_ % kCallsPerLook == 0) show();
   }
 
+  // For work that comes in a few long steps.
+  void step() {
+    ++done_;
+    show();
+  }
+
   // Progress is off unless the program turns it on; a library user's terminal is not ours.
   static void enable(bool enabled);
 

@@ -16,7 +16,7 @@ constexpr int64_t kFewestCommandsToProbe = 1000;
 // A probe that found nothing is not paid for again with every recording.
 constexpr Ns kRetryAfterNs = 3'600'000'000'000;
 
-struct Measurement {
+struct DriverMeasurement {
   std::string boot_id;  // a new driver usually comes with a new start
   Ns time_ns = 0;
   std::optional<ingest::DriverCosts> costs;
@@ -35,10 +35,10 @@ std::filesystem::path cache_file_for(const std::string& host, const std::string&
          "xferprof/drivers" / name;
 }
 
-Measurement load_measurement(const std::filesystem::path& path) {
+DriverMeasurement load_measurement(const std::filesystem::path& path) {
   constexpr Ns kMostNs = 1'000'000'000;
   std::ifstream file(path);
-  Measurement found;
+  DriverMeasurement found;
   ingest::DriverCosts costs{};
   std::string unit;  // last, so that a file that is being written is not taken for a whole one
   file >> found.boot_id >> found.time_ns >> costs.profiling_ns >> costs.event_ns >> unit;
@@ -47,7 +47,7 @@ Measurement load_measurement(const std::filesystem::path& path) {
   return found;
 }
 
-void save_measurement(const std::filesystem::path& path, const Measurement& measurement) {
+void save_measurement(const std::filesystem::path& path, const DriverMeasurement& measurement) {
   std::error_code ignored;
   std::filesystem::create_directories(path.parent_path(), ignored);
   std::ofstream file(path);
@@ -64,7 +64,7 @@ ingest::DriverCostSource driver_costs_on(const journal::Session& session, Probin
           probing](const std::string& device, int64_t commands) -> std::optional<ingest::DriverCosts> {
     const std::filesystem::path path = cache_file_for(host, device);
     if (path.empty()) return std::nullopt;
-    Measurement measurement = load_measurement(path);
+    DriverMeasurement measurement = load_measurement(path);
     if (measurement.boot_id == boot_id &&
         (measurement.costs || measurement.time_ns > journal::now_ns() - kRetryAfterNs))
       return measurement.costs;

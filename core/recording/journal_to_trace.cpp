@@ -23,13 +23,16 @@ constexpr uintmax_t kRoomToLeaveBytes = uintmax_t{4} << 30;
 JournalToTrace::JournalToTrace(const std::string& journal, OutputFile output)
     : journal_(journal), writer_(std::move(output), "captured"), ingest_(journal, writer_) {}
 
-void JournalToTrace::finish(const RecordingState& state, Probing probing) {
+void JournalToTrace::finish(const RecordingState& state, Probing probing,
+                            const std::optional<Calibration>& calibration) {
   ingest_.finish({[&](const journal::Session& session, Ns duration_ns) {
                     return exact_simulated_runs(session, duration_ns, writer_.catalog());
                   },
                   driver_costs_on(*journal::read_session(journal_), probing)});
   add_simulators_totals(*journal::read_session(journal_), writer_);
   if (!state.message.empty()) writer_.catalog().diagnose(Severity::warning, state.kind, state.message);
+  if (const auto why_not = calibration ? attach_calibration(*calibration, writer_.catalog()) : std::nullopt)
+    writer_.catalog().diagnose(Severity::warning, "calibration", "the calibration was not used: " + *why_not);
   finalise(writer_);
   writer_.commit();
 }
@@ -72,11 +75,11 @@ void LiveTrace::keep_up() {
 void LiveTrace::finish(const RecordingState& state, Probing probing) {
   thread_.stop();
   try {
-    if (const auto begun = std::move(begun_)) return begun->finish(state, probing);
+    if (const auto begun = std::move(begun_)) return begun->finish(state, probing, calibration_);
   } catch (const ingest::JournalIngest::TooEarly&) {
     // The journal has it all.
   }
-  JournalToTrace(journal_, OutputFile(trace_path_, overwrite_)).finish(state, probing);
+  JournalToTrace(journal_, OutputFile(trace_path_, overwrite_)).finish(state, probing, calibration_);
 }
 
 }  // namespace xferprof

@@ -1,6 +1,7 @@
 // Makes a trace of a journal: all at once, or for the most part while the program still runs.
 #pragma once
 
+#include "core/analysis/model/calibration.h"
 #include "core/ingest/ingest.h"
 #include "core/recording/background_thread.h"
 #include "core/recording/driver_costs.h"
@@ -18,7 +19,8 @@ class JournalToTrace {
   JournalToTrace(const std::string& journal, OutputFile output);
 
   ingest::JournalIngest& ingest() { return ingest_; }
-  void finish(const RecordingState& state, Probing probing);
+  void finish(const RecordingState& state, Probing probing,
+              const std::optional<Calibration>& calibration = {});
 
  private:
   std::string journal_;
@@ -30,8 +32,12 @@ class JournalToTrace {
 // means that finish() begins afresh.
 class LiveTrace {
  public:
-  LiveTrace(std::string journal, std::string trace_path, Overwrite overwrite)
-      : journal_(std::move(journal)), trace_path_(std::move(trace_path)), overwrite_(overwrite) {}
+  LiveTrace(std::string journal, std::string trace_path, Overwrite overwrite,
+            std::optional<Calibration> calibration = {})
+      : journal_(std::move(journal)),
+        trace_path_(std::move(trace_path)),
+        overwrite_(overwrite),
+        calibration_(std::move(calibration)) {}
 
   // `session` is the journal's, mapped.
   void follow(const journal::Session& session);
@@ -43,6 +49,7 @@ class LiveTrace {
   std::string journal_;
   std::string trace_path_;
   Overwrite overwrite_;
+  std::optional<Calibration> calibration_;
   std::unique_ptr<JournalToTrace> begun_;
   BackgroundThread thread_;
 };

@@ -126,11 +126,13 @@ void Recording::create_session() {
 Recording::Recording(const RecordingOptions& options, const std::vector<std::string>& command,
                      const std::string& obstacle)
     : overwrite_(options.output.empty() ? Overwrite::no : options.overwrite) {
+  std::optional<Calibration> calibration;
+  if (!options.calibration.empty()) calibration = read_calibration(options.calibration);
   claim_output(options);
   absolute_path_ = std::filesystem::absolute(trace_path_);
   journal_ = journal_of(absolute_path_);
   create_session();
-  trace_ = std::make_unique<LiveTrace>(journal_, absolute_path_, overwrite_);
+  trace_ = std::make_unique<LiveTrace>(journal_, absolute_path_, overwrite_, std::move(calibration));
 
   journal::Session& session = *session_;
   std::random_device random;

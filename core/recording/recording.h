@@ -29,6 +29,7 @@ struct RecordingOptions {
   bool keep_arguments = false;  // they may hold secrets, so by default a command is the program's name alone
   // For the processes that the program leaves behind, however long they run.
   bool wait_for_background = false;
+  std::string calibration;  // a file of `xferprof calibrate`, which the trace is to keep
 };
 
 // Unless it is finished or discarded its journal stays, for `xferprof recover`.

@@ -82,7 +82,8 @@ XFERPROF_CODES(StallSource,
 );
 
 // Why a CU was idle.
-XFERPROF_CODES(IdleCause, input, output, kernel, host, late_wait, launch, setup, mpi, unrecorded, stuck);
+XFERPROF_CODES(IdleCause, input, output, kernel, host, late_wait, launch, setup, mpi, unrecorded, stuck,
+               profiler);
 
 // Why a device has no hidden fraction. overlap_reasons.h has what the `overlap` view says of each.
 XFERPROF_CODES(NoRatio, unknown, hw_emu, sw_emu, streams, shared_memory, unobserved_link, no_transfer,

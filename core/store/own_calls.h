@@ -12,6 +12,10 @@ inline constexpr std::string_view kSimulatorClockCall = "xferprof: read the simu
 // With `run --hash`, the hashing of a transfer's bytes. It follows that transfer's call on the same thread.
 inline constexpr std::string_view kHashCall = "xferprof: hash the bytes moved";
 
+constexpr bool is_profilers_call(std::string_view name) {
+  return name == kSimulatorClockCall || name == kHashCall;
+}
+
 // The region in which a process had paused the recording.
 inline constexpr const char* kPauseRegion = "xferprof: paused";
 

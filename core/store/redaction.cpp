@@ -106,7 +106,7 @@ TraceReader Redaction::apply(const TraceReader& trace) const {
       value.clear();
     } else if (key == "arguments") {
       value = "omitted";
-    } else if (key != "origin" && key != "clock" &&
+    } else if (key != "origin" && key != "clock" && key != "calibration" &&
                value.find_first_not_of("-.0123456789") != std::string::npos) {
       value = apply(value);
     }

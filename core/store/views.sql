@@ -13,7 +13,14 @@ create view runs as select
   (select @text(u.name) from _compute_units u where u.id = o.cu) as cu, @CuSource(o.cu_source) as cu_source,
   o.sim_error_ns, @RunKind(o.kind) as kind, o.at_ns + o.end_dt - o.since_busy_ns as last_busy_ns,
   o.at_ns + o.end_dt + o.until_done_ns as first_done_ns,
-  @derived(), o.cycles
+  @derived(), o.cycles,
+  (select min(o.end_dt - o.start_dt, cast(i.value as integer)) from _info i, _devices d
+   where d.id = o.device and @DeviceMode(d.mode) = 'hw'
+     and @text(d.name) = (select value from _info where key = 'calibrated_device')
+     and i.key = case when @Timing(o.start_timing) = 'device' and @Timing(o.end_timing) = 'device'
+                      then 'calibrated_timed_dispatch_ns'
+                      when o.start_dt > o.submit_dt then 'calibrated_queued_dispatch_ns'
+                      else 'calibrated_dispatch_ns' end) as dispatch_ns
 from _runs o;
 
 create view calls as select

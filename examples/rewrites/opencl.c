@@ -203,6 +203,20 @@ static void aligned(void) {
   finish(queue[0], copy_kernel("copy", in, out[0]), out[0], result[0]);
 }
 
+static void pinned(void) {
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+  cl_mem in = buffer(bytes), out = buffer(bytes);
+  cl_kernel kernel = copy_kernel("copy", in, out);
+  // [pageable_memory]
+  cl_mem pinned = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, NULL);
+  int* data = (int*)clEnqueueMapBuffer(  // once, in place of malloc; results too
+      queue, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, 0);
+  fill(data, 0);
+  clEnqueueWriteBuffer(queue, in, CL_FALSE, 0, bytes, data, 0, NULL, NULL);
+  // [end]
+  finish(queue, kernel, out, result[0]);
+}
+
 static void upload_only_inputs(void) {
   ONE_SET;
   // [unused_upload]
@@ -298,6 +312,7 @@ int main(int argc, char** argv) {
   check(less_for_the_slow_cu, 1, 0);
   check(allocate_once, count, 0);
   check(aligned, 1, 0);
+  check(pinned, 1, 0);
   check(upload_only_inputs, 1, 0);
   check(map_without_download, 1, 0);
   check(upload_once, count, weight);

@@ -161,6 +161,20 @@ def set_up_once() -> None:
     # [end]
 
 
+def pinned() -> None:
+    queue, inp, out, _, result = one_set()
+    # [pageable_memory]
+    pinned = cl.Buffer(context, cl.mem_flags.ALLOC_HOST_PTR, inp.size)
+    both = cl.map_flags.READ | cl.map_flags.WRITE  # map once; results too
+    data, _ = cl.enqueue_map_buffer(queue, pinned, both, 0, (n,), "i4")
+    fill(data, 0)  # in place of an array of numpy's own
+    cl.enqueue_copy(queue, inp, data)
+    # [end]
+    kernel(queue, (n,), None, inp, out)
+    cl.enqueue_copy(queue, result, out)
+    use(result, 0)
+
+
 def upload_only_inputs() -> None:
     queue, inp, _, data, result = one_set()
     # [unused_upload]
@@ -221,6 +235,7 @@ check([
     (less_for_the_slow_cu, 1, 0),
     (allocate_once, count, 0),
     (set_up_once, count, 0),
+    (pinned, 1, 0),
     (upload_only_inputs, 1, 0),
     (map_without_download, 1, 0),
     (upload_once, count, weight),

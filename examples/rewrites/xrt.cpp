@@ -202,7 +202,7 @@ struct Rewrites : Host {
 
   void aligned() {
     xrt::bo out = buffer(bytes);
-    // [unaligned_pointer]
+    // [unaligned_pointer pageable_memory]
     xrt::bo in(device, bytes, kernel.group_id(0));  // no pointer: XRT's memory is aligned
     int* data = in.map<int*>();                     // in place of your own array
     fill(data, 0);

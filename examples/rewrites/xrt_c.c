@@ -206,7 +206,7 @@ static void buffer_for_registers(void) {
 }
 
 static void aligned(void) {
-  // [unaligned_pointer]
+  // [unaligned_pointer pageable_memory]
   // With no pointer of yours, XRT allocates memory that is aligned.
   xrtBufferHandle in = xrtBOAlloc(device, bytes, 0, xrtKernelArgGroupId(kernel, 0));
   int* data = xrtBOMap(in);  // in place of your own array

@@ -6,7 +6,15 @@ class Error(Exception): ...
 
 class Selection:
     def __init__(
-        self, *, start: str, end: str, range: str, device: str, phase: str, skip: list[str]
+        self,
+        *,
+        start: str,
+        end: str,
+        range: str,
+        device: str,
+        phase: str,
+        skip: list[str],
+        calibration: bytes,
     ) -> None: ...
 
 class Trace:
@@ -43,6 +51,7 @@ class Recording:
         hash: bool,
         max_bytes: int,
         keep_arguments: bool,
+        calibration: bytes,
         command: Sequence[bytes],
         /,
     ) -> None: ...

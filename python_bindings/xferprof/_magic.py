@@ -18,7 +18,7 @@ from ._trace import Trace
 _FLAGS = ("--force", "--hash", "--keep-arguments", "--quiet")
 # What stands before the statement of a line magic.
 _LEADING_OPTIONS = re.compile(
-    r"""\s*(?:(?:(?:-o|--output)[\s=]+(?:"[^"]*"|'[^']*'|\S+)|--[a-z-]+)(?:\s+|$))*"""
+    r"""\s*(?:(?:(?:-o|--output|--calibration)[\s=]+(?:"[^"]*"|'[^']*'|\S+)|--[a-z-]+)(?:\s+|$))*"""
 )
 _USAGE = (
     "%xferprof [OPTIONS] STATEMENT, or %%xferprof [NAME] [OPTIONS] above a cell; %xferprof? lists the options"
@@ -34,6 +34,7 @@ def _parse(line: str) -> argparse.Namespace:
     parser = MagicArgumentParser(prog="%%xferprof")
     parser.add_argument("name", nargs="?", default="_xferprof")
     parser.add_argument("-o", "--output")
+    parser.add_argument("--calibration")
     for flag in _FLAGS:
         parser.add_argument(flag, action="store_true")
     try:
@@ -95,7 +96,11 @@ def _record(
     cell = Cell(getattr(_running_cell(shell), "cell_id", None), source)
     replaces = options.force or (options.output is not None and cell.wrote(options.output))
     recording = record(
-        options.output, force=replaces, hash=options.hash, keep_arguments=options.keep_arguments
+        options.output,
+        force=replaces,
+        hash=options.hash,
+        keep_arguments=options.keep_arguments,
+        calibration=options.calibration,
     )
     recording._namespaces = [shell.user_ns, variables]
     recording.start()
@@ -130,6 +135,7 @@ def load_ipython_extension(shell: Any) -> None:
         The trace is left in the variable NAME, or else in _xferprof.
 
         -o TRACE          also keeps it in this file. Running the cell again replaces it
+        --calibration F   takes the device's costs from this file of `xferprof calibrate`
         --force           replaces any other trace of that name
         --hash            finds data that is sent twice, and slows the host
         --keep-arguments  keeps each process's arguments in the trace

@@ -50,9 +50,11 @@ class Recording:
         hash: bool,
         max_bytes: int | None,
         keep_arguments: bool = False,
+        calibration: PathLike | None = None,
     ) -> None:
         self._path, self._force, self._hash, self._max_bytes = path, force, hash, max_bytes
         self._keep_arguments = keep_arguments
+        self._calibration = os.path.abspath(calibration) if calibration else ""
         self._trace: Trace | None = None
         self._ending: contextlib.ExitStack | None = None
         self._namespaces: list[Any] = []  # in which buffers have their names, if not in the caller's
@@ -101,7 +103,13 @@ class Recording:
         )
         command = [os.fsencode(word) for word in (sys.executable, *sys.argv)]
         recording = _core.Recording(
-            path, self._force, self._hash, self._max_bytes or 0, self._keep_arguments, command
+            path,
+            self._force,
+            self._hash,
+            self._max_bytes or 0,
+            self._keep_arguments,
+            os.fsencode(self._calibration),
+            command,
         )
         if error := library.start(recording.journal):
             recording.discard()
@@ -137,7 +145,9 @@ class Recording:
                         "select value from trace_info where key = 'clock_zero_ns'"
                     )[1][0][0]
                 )
-                self._trace = Trace(os.fsdecode(path), start=max(0, start_ns - zero_ns))
+                self._trace = Trace(
+                    os.fsdecode(path), start=max(0, start_ns - zero_ns), calibration=self._calibration
+                )
 
     def stop(self) -> Trace:
         """Ends the recording, and returns its trace."""
@@ -165,14 +175,16 @@ def record(
     hash: bool = False,
     max_bytes: int | None = None,
     keep_arguments: bool = False,
+    calibration: PathLike | None = None,
 ) -> Recording:
     """Records this process, its threads and its children for the length of a `with` block.
 
     It works after PYNQ, pyxrt or PyOpenCL has been imported and used. Without a path the trace is temporary. `hash`
     finds data that is sent twice, and slows the host. At `max_bytes` of journal the recording stops.
     `keep_arguments` keeps each process's arguments in the trace; under `xferprof run`, its flag decides.
+    `calibration` is a file of `xferprof calibrate`, which gives the device's costs.
     """
-    return Recording(path, force, hash, max_bytes, keep_arguments)
+    return Recording(path, force, hash, max_bytes, keep_arguments, calibration)
 
 
 def _active_library() -> Any:

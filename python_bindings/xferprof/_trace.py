@@ -62,6 +62,7 @@ class Trace:
         skip: str | Sequence[str] = (),
         link_rate: str | float | None = None,
         link_from: PathLike | None = None,
+        calibration: PathLike | None = None,
     ) -> None:
         self.path = os.path.abspath(path)
         selection = _core.Selection(
@@ -71,6 +72,7 @@ class Trace:
             device=_words(device),
             phase=_words(phase),
             skip=[skip] if isinstance(skip, str) else list(skip),
+            calibration=os.fsencode(calibration or ""),
         )
         self._core = _core.Trace(
             os.fsencode(path), selection, _words(link_rate, "B/s"), os.fsencode(link_from or "")
@@ -225,12 +227,14 @@ def open(
     skip: str | Sequence[str] = (),
     link_rate: str | float | None = None,
     link_from: PathLike | None = None,
+    calibration: PathLike | None = None,
 ) -> Trace:
     """Opens a trace, even one that is still being recorded.
 
     `start` and `end` (ns, or a text such as "1.5ms"), `range`, `device` and `phase` select a part of it.
     No place names a file or function that matches a pattern of `skip`. For hardware emulation,
     `link_rate` (such as "12GB/s") or `link_from` (a trace of a board) sets the projection's link.
+    `calibration` is a file of `xferprof calibrate`, which gives the device's costs.
     """
     return Trace(
         path,
@@ -242,4 +246,5 @@ def open(
         skip=skip,
         link_rate=link_rate,
         link_from=link_from,
+        calibration=calibration,
     )

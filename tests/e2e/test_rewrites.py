@@ -16,11 +16,11 @@ EVERYWHERE = """serial_loop shallow_pipeline blocking_transfers separate_phases 
     small_transfers launch_bound unused_cus uneven_cus slow_cu allocation_in_loop setup_in_loop load_in_loop
     unused_upload unchanged_upload round_trip unwritten_download""".split()
 ONLY_THERE = {
-    "xrt.cpp": ["register_traffic", "cache_syncs", "unaligned_pointer"],
-    "xrt_c.c": ["register_traffic", "cache_syncs", "unaligned_pointer"],
-    "opencl.c": ["in_order_queue", "unaligned_pointer"],
+    "xrt.cpp": ["register_traffic", "cache_syncs", "unaligned_pointer", "pageable_memory"],
+    "xrt_c.c": ["register_traffic", "cache_syncs", "unaligned_pointer", "pageable_memory"],
+    "opencl.c": ["in_order_queue", "unaligned_pointer", "pageable_memory"],
     "with_pynq.py": ["register_traffic", "cache_syncs"],
-    "with_pyopencl.py": ["in_order_queue"],
+    "with_pyopencl.py": ["in_order_queue", "pageable_memory"],
 }
 # What a report replaces with its own number.
 SETTING_OF = {

@@ -7,6 +7,7 @@ const MOST_WARNINGS = 3;
 const SPLIT = [
   ["setup_ns", "idle-setup", "Set-up"],
   ["host_ns", "idle-host", "Host work"],
+  ["profiler_ns", "idle-profiler", "The profiler"],
   ["unrecorded_ns", "idle-unrecorded", "Not recorded"],
   ["stuck_ns", "idle-stuck", "Waiting for what failed or hung"],
   ["unseen_ns", "idle-kernel", "Waiting for unseen work"],

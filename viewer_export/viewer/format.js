@@ -71,6 +71,8 @@ const TINT_WORDS = {
   "idle-mpi": "MPI",
   "idle-unrecorded": "Not recorded",
   "idle-stuck": "Failed or hung",
+  "idle-profiler": "The profiler",
+  "path-profiler": "The profiler",
   "path-host": "Host's own work",
   "path-call": "In the runtime",
   "state-transfer": "Transfer only",

@@ -68,7 +68,7 @@ std::string trust_document(const Trust& trust) { return trust_json(trust).dump()
 
 TraceReader with_doubts(const TraceReader& trace) {
   Catalog catalog = trace.catalog();
-  const Trust trust = trust_of(trace, catalog);
+  const Trust trust = trust_with_disturbance(trace);
   if (!trust.whole()) catalog.info["doubts"] = joined(doubt_sentences(trust), " ");
   return {trace.database(), std::move(catalog)};
 }

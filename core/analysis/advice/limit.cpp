@@ -46,7 +46,8 @@ void for_each_length(const Model& model, const Graph& graph, Program& program, V
 Program program_for(const Model& model, const Graph& graph, End end) {
   Program program = program_on(model.platform, {end, End::likely}, graph);
   for (Task& task : program.tasks) {
-    if (is_all_dispatch(graph, task))
+    if (model.platform.dispatch_ns.source != Source::calibrated &&
+        is_all_dispatch(model.platform, graph, task))
       task.fixed_ns = std::max(task.fixed_ns, std::min(task.service_ns, Policy::kAllDispatchNs));
   }
   return program;
@@ -139,9 +140,13 @@ std::string_view name_of(Limit limit) {
   return code_name("unknown, link, compute, launch, host, stream, mpi, stuck", static_cast<unsigned>(limit));
 }
 
-bool is_all_dispatch(const Graph& graph, const Task& task) {
+bool is_all_dispatch(const Platform& platform, const Graph& graph, const Task& task) {
+  const Cost& dispatch_ns = platform.dispatch_ns;
+  const Ns longest_ns = dispatch_ns.source == Source::calibrated
+                            ? capped(kBarelyLongerThanDispatch * dispatch_ns.likely)
+                            : Policy::kAllDispatchNs;
   return task.pool != kNoIndex && holds_dispatch(graph.runs[task.row]) &&
-         graph.run_lengths.at(graph.runs[task.row].kernel).median_ns <= Policy::kAllDispatchNs;
+         graph.run_lengths.at(graph.runs[task.row].kernel).median_ns <= longest_ns;
 }
 
 void ByResource::add(const ByResource& other, double weight) {
@@ -160,7 +165,8 @@ Stakes stakes_of(const Model& model, size_t phase) {
   const std::vector<const Piece*> pieces = model.pieces_of(phase);
   const TimeSplit& split = model.measures.phase_splits[phase];
   Stakes stakes;
-  stakes.length_ns = static_cast<double>(pieces.empty() ? split.recorded_ns() : model.span_ns(phase));
+  stakes.length_ns = static_cast<double>(pieces.empty() ? split.recorded_ns() - split.profiler_ns
+                                                        : model.span_ns(phase) - model.added_ns(phase));
   for (const Piece* piece : pieces) {
     for (const Task& task : piece->graph.program.tasks) {
       const Operation& row = piece->graph.operation(task);
@@ -173,7 +179,9 @@ Stakes stakes_of(const Model& model, size_t phase) {
   const auto has_obstacle = [](const Piece* piece) { return piece->obstacle.has_value(); };
   if (!pieces.empty() &&
       (model.measures.ranks.size() > 1 || std::any_of(pieces.begin(), pieces.end(), has_obstacle))) {
-    add_measured(model, weightiest(pieces), split, stakes);
+    TimeSplit own = split;
+    own.host_ns -= std::clamp<Ns>(model.added_ns(phase) - split.profiler_ns, 0, split.host_ns);
+    add_measured(model, weightiest(pieces), own, stakes);
     return stakes;
   }
   ByResource outside;  // of the pieces
@@ -182,7 +190,9 @@ Stakes stakes_of(const Model& model, size_t phase) {
       pieces.empty() ? static_cast<double>(split.host_ns + split.setup_ns) : stakes.length_ns;
   for (const Piece* piece : pieces) {
     add_replayed(model, *piece, stakes);
-    outside[Limit::host] = std::max(0.0, outside[Limit::host] - piece->stands_for_ns());
+    outside[Limit::host] =
+        std::max(0.0, outside[Limit::host] -
+                          piece->weight * static_cast<double>(piece->recorded_ns - piece->added_ns));
     stakes.replayed_ns = stakes.length_ns;
   }
   for (const End end : kEnds) add_shares(outside, end, stakes);

@@ -10,7 +10,7 @@ inline constexpr size_t kLimits = 8;
 std::string_view name_of(Limit limit);
 
 // Whether it is a run of a kernel that is too short to tell from its dispatch.
-bool is_all_dispatch(const Graph& graph, const Task& task);
+bool is_all_dispatch(const Platform& platform, const Graph& graph, const Task& task);
 
 // A time for each resource.
 struct ByResource {

@@ -6,6 +6,7 @@
 #include "core/analysis/advice/policy.h"
 #include "core/analysis/model/simulation.h"
 #include "core/analysis/statistics.h"
+#include "core/store/own_calls.h"
 
 namespace xferprof {
 namespace {
@@ -59,7 +60,8 @@ class HostTimes {
       if (previous || call->id == phase.next_call)
         add({within_ns(previous ? previous->end_ns : 0, call->start_ns), 1, *call,
              previous ? previous->id : EventId::none});
-      add({within_ns(call->start_ns, call->end_ns), 1, *call, {}, true});
+      if (!is_profilers_call(model_.catalog.text(model_.catalog.functions[call->function].name)))
+        add({within_ns(call->start_ns, call->end_ns), 1, *call, {}, true});
       previous = *call;
     }
   }
@@ -118,15 +120,15 @@ void note_transfers(const Model& model, Verdict& verdict) {
     verdict.notes.push_back(
         {"note.shared_memory",
          {{"cache_ns", span.cache_ns}, {"cache_share", ratio(span.cache_ns, model.span_ns())}}});
-  if (verdict.limit == Limit::launch && model.measures.any_unit([](const UnitUse& unit) {
-        return unit.runs > 0 && static_cast<double>(unit.median_ns) <= usual::kDispatchNs.high;
+  if (verdict.limit == Limit::launch && model.measures.any_unit([&](const UnitUse& unit) {
+        return unit.runs > 0 && static_cast<double>(unit.median_ns) <= model.platform.longest_tiny_run_ns();
       }))
     verdict.notes.push_back({"note.tiny_runs"});
 }
 
 void note_outside_span(const Model& model, Verdict& verdict) {
   const Measures& measures = model.measures;
-  const Ns recording_ns = measures.recording.recorded_ns();
+  const Ns recording_ns = measures.recording.recorded_ns() - model.disturbance.added_ns;
   const Ns outside_ns = recording_ns - verdict.judged_ns;
   const Ns noticeable_ns =
       std::min(Policy::kNoticeableOutsideNs, 10 * std::min(verdict.judged_ns, Policy::kNoticeableOutsideNs));
@@ -254,6 +256,7 @@ void add_notes(const Model& model, Verdict& verdict) {
         !dwarfing_preparation(model))
       verdict.notes.push_back({"note.measured"});
   }
+  if (model.platform.belies_calibration) verdict.notes.push_back({"note.calibration_belied"});
   note_designs(model, verdict);
 }
 

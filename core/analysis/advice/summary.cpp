@@ -83,7 +83,9 @@ CriticalPath critical_path(const Model& model) {
     if (last != nullptr && last->phase != piece.phase) {
       const Interval gap = {phases[last->phase].work.end_ns, phases[piece.phase].work.start_ns};
       const EventId next = model.place(piece, piece.graph.program.tasks.front().step).call;
-      if (gap.length_ns() > 0) add({PathKind::host, next, gap.start_ns, gap.end_ns}, 1);
+      const Ns own_from_ns = gap.start_ns + model.profilers_gaps.length_within_ns(gap);
+      if (own_from_ns > gap.start_ns) add({PathKind::profiler, next, gap.start_ns, own_from_ns}, 1);
+      if (gap.end_ns > own_from_ns) add({PathKind::host, next, own_from_ns, gap.end_ns}, 1);
     }
     for (const PathSegment& segment :
          critical_path_of(piece.graph, piece.graph.program, piece.graph.recorded).segments)
@@ -143,6 +145,7 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
   const Model model(trace, selection);
   Summary summary = {model.catalog,  selection,      model.trust,
                      model.measures, model.platform, troubles_of(model)};
+  summary.disturbance = model.disturbance;
   std::vector<Stakes> stakes;
   for (size_t at = 0; at < model.measures.phases.size(); ++at) stakes.push_back(stakes_of(model, at));
   summary.verdict = judge(model, stakes);
@@ -171,7 +174,8 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
   summary.searched = can_search(model);
   // While it hangs, how fast it was until then is beside the point.
   if (summary.verdict.limit != Limit::stuck) summary.advice = advise(model);
-  summary.plan = plan(model, summary.advice.findings, std::max(summary.verdict.judged_ns, model.span_ns()));
+  summary.plan = plan(model, summary.advice.findings,
+                      std::max(summary.verdict.judged_ns, model.span_ns() - model.disturbance.added_ns));
   if (!is_hardware_emulation(summary.catalog)) return summary;
   if (const Obstacle obstacle = why_not_projectable(trace, selection)) {
     summary.verdict.notes.push_back({"note.no_projection", {{"why", Remarks{*obstacle}}}});

@@ -34,6 +34,7 @@ struct Summary {
   Measures measures;
   Platform platform;
   Troubles troubles;
+  Disturbance disturbance;
   Verdict verdict;
   std::vector<PhaseSummary> phases;  // those of which something is selected
   CriticalPath critical_path;

@@ -16,10 +16,11 @@ struct Rewrite {
   const Piece& piece;
   Guess guess;
   Program program;
-  int in_flight = 0;     // passes that each thread is to keep in flight; 0 leaves the order as it is
-  bool chunked = false;  // its passes are chunks of the recorded ones
-  Remarks conditions;    // what the user must know to be true, since no trace shows it
-  Remarks assumptions;   // what the prediction takes for granted
+  int in_flight = 0;      // passes that each thread is to keep in flight; 0 leaves the order as it is
+  bool chunked = false;   // its passes are chunks of the recorded ones
+  bool overlaps = false;  // its passes have been given an order in which they can
+  Remarks conditions;     // what the user must know to be true, since no trace shows it
+  Remarks assumptions;    // what the prediction takes for granted
 
   const Graph& graph() const { return piece.graph; }
 };

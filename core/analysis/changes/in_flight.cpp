@@ -101,6 +101,7 @@ void interleave_passes(Rewrite& rewrite) {
     append(parts.after);
   }
   program.choose_cus = true;
+  rewrite.overlaps = in_flight > 1;
   if (in_flight > 1 && rewrite.model.measures.has_link())
     rewrite.assumptions.push_back({"assumed.still_blocking"});
 }

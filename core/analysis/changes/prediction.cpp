@@ -5,6 +5,7 @@
 #include "core/analysis/changes/conditions.h"
 #include "core/analysis/changes/in_flight.h"
 #include "core/analysis/finalise.h"
+#include "core/analysis/model/pageable.h"
 #include "core/analysis/model/saving.h"
 #include "core/analysis/model/simulation.h"
 #include "core/analysis/statistics.h"
@@ -21,6 +22,8 @@ constexpr double kNegligibleShare = 0.1;
 constexpr double kModelError = 0.03;
 constexpr double kDelayError = 0.5;
 constexpr double kNoticeableVagueness = 0.02;
+// Timing a command by a callback, as the first release did, cost NVIDIA's driver 26 us.
+constexpr double kMostTimingCostNs = 30'000;
 
 struct Outcome {
   Rewrite rewrite;
@@ -47,6 +50,18 @@ Outcome replay_changed(const Model& model, const Piece& piece, const Changes& ch
     outcome.obstacle = {"declined.deadlock"};
   }
   return outcome;
+}
+
+// Without the parts that do not grow with size: no schedule is shorter.
+Ns busiest_lane_ns(const Outcome& outcome) {
+  const Program& program = outcome.rewrite.program;
+  std::vector<Ns> busy_ns(program.lanes.size() + 1);
+  for (size_t at = 0; at < program.tasks.size(); ++at) {
+    const Index lane = outcome.schedule.tasks[at].lane;
+    if (lane != kNoIndex)
+      add_capped(busy_ns[lane], program.tasks[at].service_ns - program.tasks[at].fixed_ns);
+  }
+  return *std::max_element(busy_ns.begin(), busy_ns.end());
 }
 
 // A phase that the changes to its order do not suit still gets the faster kernel or link.
@@ -91,6 +106,8 @@ class Predictor {
   Prediction predict(std::optional<OutputFile> output) {
     prediction_ = {changes_.as_options(), model_.trust};
     if (!model_.pieces.empty()) prediction_.measured_ns = model_.span_ns();
+    prediction_.disturbance = model_.disturbance;
+    prediction_.calibrated = model_.platform.calibration.has_value();
     if ((prediction_.declined = replay_all())) return prediction_;
     add_up();
     add_assumptions();
@@ -149,7 +166,8 @@ class Predictor {
   void add_up() {
     constexpr Guess kCorners[] = {
         {End::low, End::low}, {End::low, End::high}, {End::high, End::low}, {End::high, End::high}};
-    auto rest_ns = static_cast<double>(model_.span_ns());  // between the phases, and in those that stay
+    // Between the phases, and in those that stay.
+    auto rest_ns = static_cast<double>(model_.span_ns() - model_.disturbance.added_ns);
     double replayed_ns = 0;
     double predicted_ns = 0;
     double changed_ns = 0;
@@ -161,7 +179,7 @@ class Predictor {
       const double plain_ns = piece.weight * static_cast<double>(piece.replayed_ns);
       const bool changed = !part.changes.list().empty();
       const double piece_ns = changed ? piece.weight * static_cast<double>(schedule.length_ns()) : plain_ns;
-      rest_ns -= piece.stands_for_ns();
+      rest_ns -= piece.weight * static_cast<double>(piece.recorded_ns - piece.added_ns);
       replayed_ns += plain_ns;
       predicted_ns += piece_ns;
       changed_ns += changed ? piece_ns : 0;
@@ -182,6 +200,33 @@ class Predictor {
     const auto [least, most] = std::minmax_element(corners_ns.begin(), corners_ns.end());
     prediction_.predicted_min_ns = std::max<Ns>(0, total(std::min(*least, predicted_ns) - error_ns));
     prediction_.predicted_max_ns = total(std::max(*most, predicted_ns) + error_ns);
+    if (changed_ns > 0) allow_for_the_driver();
+  }
+
+  // What no corner of the platform covers.
+  void allow_for_the_driver() {
+    Ns unknown_cost_ns = 0;
+    Ns slack_ns = 0;
+    Ns copied_ns = 0;
+    for (const Part& part : parts_) {
+      const Rewrite& rewrite = part.outcome.rewrite;
+      if (part.outcome.obstacle) continue;
+      const double weight = rewrite.piece.weight;
+      unknown_cost_ns +=
+          scaled(operations_of_unknown_cost(model_.catalog, rewrite.graph()), weight * kMostTimingCostNs);
+      slack_ns += scaled(part.outcome.schedule.length_ns() - busiest_lane_ns(part.outcome), weight);
+      if (rewrite.overlaps)
+        copied_ns += scaled(possibly_pageable_ns(model_.catalog, model_.platform, rewrite.graph()), weight);
+    }
+    Prediction& made = prediction_;
+    const Ns too_long_ns = std::min(unknown_cost_ns, slack_ns);
+    made.predicted_min_ns = std::min(made.predicted_min_ns, made.predicted_ns - too_long_ns);
+    if (ratio(too_long_ns, made.predicted_ns) > kModelError)
+      driver_remarks_.push_back({"assumed.unknown_driver_cost"});
+    if (ratio(copied_ns, made.predicted_ns) <= kModelError) return;
+    made.predicted_max_ns =
+        std::max(made.predicted_max_ns, std::min(made.replayed_ns, made.predicted_ns + copied_ns));
+    driver_remarks_.push_back({"assumed.maybe_pageable"});
   }
 
   void add_assumptions() {
@@ -213,6 +258,8 @@ class Predictor {
                     {{"link_share", platform.link_slowdown.high}, {"cu_share", platform.cu_slowdown.high}}});
     add_if(ratio(vague.error_ns, model_.span_ns()) > kNoticeableVagueness,
            {"assumed.late_ends", {{"runs", vague.count}, {"error_ns", vague.error_ns}}});
+    add_new(driver_remarks_, list);
+    add_if(platform.belies_calibration, {"note.calibration_belied"});
     add_if(!model_.measures.ranks.empty(), {"assumed.mpi"});
     add_if(!model_.holes.empty(), {"assumed.holes"});
     add_if(model_.sampled(), {"assumed.sampled", {{"operations", operations}}});
@@ -258,6 +305,7 @@ class Predictor {
   const Changes& changes_;
   std::deque<Part> parts_;
   Prediction prediction_;
+  Remarks driver_remarks_;
 };
 
 // Where nothing can be replayed, calls that are left out save their own time, as far as the device stood
@@ -288,7 +336,7 @@ Ns measured_saving_ns(const Model& model, const Piece& piece, const Changes& cha
 }  // namespace
 
 double Prediction::replay_error() const {
-  return measured_ns > 0 ? std::abs(ratio(replayed_ns, measured_ns) - 1) : 0;
+  return measured_ns > 0 ? std::abs(ratio(replayed_ns + disturbance.added_ns, measured_ns) - 1) : 0;
 }
 
 Prediction predict(const Model& model, const Changes& changes, std::optional<OutputFile> output) {

@@ -13,12 +13,14 @@ struct Prediction {
   Trust trust;
   Obstacle declined;  // if so, only measured_ns may be known
   Ns measured_ns = kUnknown;
-  Ns replayed_ns = kUnknown;
+  Disturbance disturbance;    // what recording added to that
+  Ns replayed_ns = kUnknown;  // without it, as is all that follows
   Ns predicted_ns = kUnknown;
   // Over the platform's ranges, and with the model's own error.
   Ns predicted_min_ns = kUnknown;
   Ns predicted_max_ns = kUnknown;
   std::array<Ns, kPathKinds> path_ns{};  // the predicted critical path, by PathKind
+  bool calibrated = false;
   Remarks conditions;
   Remarks assumptions;
 

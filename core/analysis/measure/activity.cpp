@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/analysis/measure/link_fit.h"
+#include "core/store/own_calls.h"
 
 namespace xferprof {
 namespace {
@@ -314,6 +315,10 @@ class ActivityReader {
         number(spinning_.id) + 1 == number(row.id))
       note(Doing::wait, {spinning_.end_ns, row.start_ns}, spinning_.id, process);
     if (spins) spinning_ = row;
+    if (role == CallRole::other && is_profilers_call(catalog_.text(catalog_.functions[row.function].name))) {
+      note(Doing::profiler, {row.start_ns, row.end_ns}, row.id, process);
+      return;
+    }
     const std::optional<Doing> doing = doing_of(role);
     const Ns length_ns =
         doing ? note(*doing, {row.start_ns, row.end_ns}, row.id, process) : row.end_ns - row.start_ns;

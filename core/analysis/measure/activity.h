@@ -21,11 +21,12 @@ enum class Doing : uint8_t {
   registers,
   wait,
   host_copy,
+  profiler,
   unfinished,  // an operation that fails or never ends, or a call that never returns
   restarting,  // a kernel that restarts itself
   unrecorded
 };
-inline constexpr size_t kDoings = 15;
+inline constexpr size_t kDoings = 16;
 
 template <class... Doings>
 constexpr unsigned mask_of(Doings... doings) {

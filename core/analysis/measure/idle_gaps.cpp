@@ -74,6 +74,7 @@ IdleGap IdleGaps::explain(const Stretch& stretch, const Busy* next_run) const {
   if (const Busy* call = under_way(Doing::setup)) return gap(IdleCause::setup, call);
   if (const Busy* call = under_way(Doing::mpi)) return gap(IdleCause::mpi, call);
   if (const Busy* call = under_way(Doing::registers)) return gap(IdleCause::launch, call);
+  if (const Busy* call = under_way(Doing::profiler)) return gap(IdleCause::profiler, call);
   if (const Busy* call = under_way(Doing::host_copy)) return gap(IdleCause::host, call);
   if (wait != nullptr) return gap(IdleCause::late_wait, wait);
   const bool before_wait =

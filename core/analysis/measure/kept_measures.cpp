@@ -7,7 +7,7 @@ namespace xferprof {
 namespace {
 
 // Change the name whenever a field or its meaning changes: a trace without the entry is measured anew.
-constexpr const char* kMeasuresEntry = "measures 6";
+constexpr const char* kMeasuresEntry = "measures 7";
 constexpr size_t kLongestKeptList = 1 << 16;
 
 // Writes values to a stream or reads them back, so that the fields are listed once.
@@ -53,7 +53,7 @@ class Archive {
   void pass(RankUse& r) { (*this)(r.process, r.mpi_ns, r.run_ns, r.transfer_ns); }
   void pass(TimeSplit& s) {
     (*this)(s.compute_ns, s.exposed_transfer_ns, s.stream_ns, s.cache_ns, s.unrecorded_ns, s.stuck_ns,
-            s.unseen_ns, s.setup_ns, s.mpi_ns, s.host_ns, s.hidden_transfer_ns);
+            s.unseen_ns, s.setup_ns, s.mpi_ns, s.profiler_ns, s.host_ns, s.hidden_transfer_ns);
   }
   void pass(UnitUse& u) {
     (*this)(u.cu, u.kernel, u.runs, u.spacing_runs, u.continuous_runs, u.continuous_iterations,

@@ -278,7 +278,8 @@ Ns& share_of(TimeSplit& split, unsigned mask) {
     if ((mask & mask_of(Doing::unseen_run, Doing::restarting)) != 0) return split.unseen_ns;
   }
   if ((mask & mask_of(Doing::setup)) != 0) return split.setup_ns;
-  return (mask & mask_of(Doing::mpi)) != 0 ? split.mpi_ns : split.host_ns;
+  if ((mask & mask_of(Doing::mpi)) != 0) return split.mpi_ns;
+  return (mask & mask_of(Doing::profiler)) != 0 ? split.profiler_ns : split.host_ns;
 }
 
 void add_to_split(const Selection& selection, Interval bounds, Interval time, unsigned mask,

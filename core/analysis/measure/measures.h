@@ -117,10 +117,11 @@ struct TimeSplit {
   Ns unseen_ns = 0;  // the host waits for a kernel whose work it cannot see
   Ns setup_ns = 0;
   Ns mpi_ns = 0;
+  Ns profiler_ns = 0;  // in its own calls, as for `run --hash`
   Ns host_ns = 0;
   Ns total_ns() const {
     return compute_ns + exposed_transfer_ns + stream_ns + cache_ns + unrecorded_ns + stuck_ns + unseen_ns +
-           setup_ns + mpi_ns + host_ns;
+           setup_ns + mpi_ns + profiler_ns + host_ns;
   }
   Ns recorded_ns() const { return total_ns() - unrecorded_ns; }
 

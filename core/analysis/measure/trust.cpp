@@ -116,7 +116,7 @@ std::vector<Interval> pauses_of(const TraceReader& trace) {
 std::string_view name_of(DoubtKind kind) {
   return code_name(
       "host_failed, empty, lost, cut_short, escaped, unrecorded, predicted, projected, emulated, "
-      "paused, windowed",
+      "paused, windowed, disturbed",
       static_cast<unsigned>(kind));
 }
 

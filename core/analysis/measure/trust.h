@@ -16,8 +16,9 @@ enum class DoubtKind : uint8_t {
   predicted,
   projected,
   emulated,
-  paused,   // by the host itself
-  windowed  // by --delay or --duration
+  paused,    // by the host itself
+  windowed,  // by --delay or --duration
+  disturbed  // recording slowed the host much; only a replay shows that, so see model.h
 };
 std::string_view name_of(DoubtKind kind);
 

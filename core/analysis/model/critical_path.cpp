@@ -97,7 +97,10 @@ class PathWalk {
     if (other != kNoIndex &&
         (before == kNoIndex || schedule_.steps[other].end_ns > schedule_.steps[before].end_ns))
       before = other;
-    back_to(before == kNoIndex ? kUnknown : schedule_.steps[before].end_ns, PathKind::host, call_of(at));
+    const Ns free_ns = before == kNoIndex ? path_.span.start_ns : schedule_.steps[before].end_ns;
+    const Ns profilers_ns = &schedule_ == &graph_.recorded ? program_.steps[at].profilers_ns : 0;
+    back_to(free_ns + profilers_ns, PathKind::host, call_of(at));
+    back_to(free_ns, PathKind::profiler, call_of(at));
     return {Point::step_end, before};
   }
 
@@ -112,7 +115,8 @@ class PathWalk {
 }  // namespace
 
 std::string_view name_of(PathKind kind) {
-  return code_name("upload, compute, download, copy, host, call, latency", static_cast<unsigned>(kind));
+  return code_name("upload, compute, download, copy, host, call, latency, profiler",
+                   static_cast<unsigned>(kind));
 }
 
 CriticalPath critical_path_of(const Graph& graph, const Program& program, const Schedule& schedule) {

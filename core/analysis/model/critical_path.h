@@ -15,12 +15,13 @@ enum class PathKind : uint8_t {
   upload,
   compute,
   download,
-  copy,    // between devices or banks, or a cache sync
-  host,    // the host's own code, up to the call named
-  call,    // inside a call to the runtime
-  latency  // from asking to starting, or from finishing to the host's waking
+  copy,     // between devices or banks, or a cache sync
+  host,     // the host's own code, up to the call named
+  call,     // inside a call to the runtime
+  latency,  // from asking to starting, or from finishing to the host's waking
+  profiler  // what recording added before the call named
 };
-inline constexpr size_t kPathKinds = 7;
+inline constexpr size_t kPathKinds = 8;
 std::string_view name_of(PathKind kind);
 
 struct PathSegment {

@@ -86,7 +86,7 @@ class GraphReader {
 
   void add_call(const Call& row) {
     if (row.function == FunctionId::none || !known(row.start_ns) || row.end_ns < row.start_ns) return;
-    if (catalog_.text(catalog_.functions[row.function].name) == kSimulatorClockCall)
+    if (is_profilers_call(catalog_.text(catalog_.functions[row.function].name)))
       return graph_.profilers_calls.push_back(row);
     steps_[row.id] = add_step(catalog_.functions[row.function].role, static_cast<Index>(graph_.calls.size()),
                               {row.start_ns, row.end_ns}, row.process, row.thread);

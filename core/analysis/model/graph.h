@@ -30,9 +30,10 @@ struct Task {
   Ns lag_ns = 0;
   Ns turnaround_ns = 0;
   Ns service_ns = 0;
-  Ns fixed_ns = 0;      // of that, the latency or the dispatch, which does not grow with its size
-  Ns hidden_ns = 0;     // of that, what can pass while its lane is still busy
-  bool queued = false;  // in the recording it waited for its lane
+  Ns fixed_ns = 0;        // of that, the latency or the dispatch, which does not grow with its size
+  Ns hidden_ns = 0;       // of that, what can pass while its lane is still busy
+  bool queued = false;    // in the recording it waited for its lane
+  bool pageable = false;  // the driver copies its bytes through memory of its own
   int64_t bytes = 0;
   int64_t shift_bytes = 0;  // where a chunk lies in the recorded transfer
   std::vector<Index> after;
@@ -50,7 +51,8 @@ struct Step {
   Index pass = kNoIndex;
   Index handed_by = kNoIndex;  // another thread's step that it must follow, by handover_ns
   Ns handover_ns = 0;
-  Ns think_ns = 0;  // the host's own code since the thread's previous step
+  Ns think_ns = 0;      // the host's own code since the thread's previous step
+  Ns profilers_ns = 0;  // what the recording had before it beyond that
   Ns own_ns = 0;
   Ns wake_ns = 0;
   Index core = kNoIndex;  // steps with the same one think, and make their calls, one at a time

@@ -12,6 +12,13 @@ namespace xferprof {
 namespace {
 
 constexpr double kWorstReplayError = 0.1;
+// Less is within what two runs of a program differ by, on a busy machine.
+constexpr double kDisturbingShare = 0.1;
+constexpr Ns kLeastDisturbingNs = 5'000'000;
+
+bool disturbs(Ns added_ns, Ns span_ns) {
+  return added_ns >= kLeastDisturbingNs && ratio(added_ns, span_ns) >= kDisturbingShare;
+}
 
 IntervalSet holes_of(const TraceReader& trace, const Selection& selection) {
   IntervalSet unselected;
@@ -36,6 +43,51 @@ void try_replay(Piece& piece) {
         piece.recorded_ns > 0 ? std::abs(ratio(piece.replayed_ns, piece.recorded_ns) - 1) : 0;
     if (error > kWorstReplayError) piece.obstacle = {"declined.replay_error", {{"error_share", error}}};
   }
+}
+
+// Where nothing can be replayed, what was taken out of the threads counts as far as the device stood idle.
+Removed take_profiler_out(const Catalog& catalog, Piece& piece) {
+  const Removed removed = remove_disturbance(catalog, piece.graph);
+  if (removed.total_ns() == 0) return removed;
+  if (const std::optional<Schedule> replay = piece.obstacle ? std::nullopt : simulate(piece.graph.program)) {
+    piece.added_ns = piece.replayed_ns - replay->length_ns();
+    piece.replayed_ns = replay->length_ns();
+    return removed;
+  }
+  std::vector<Interval> busy;
+  for (const Schedule::TaskTime& time : piece.graph.recorded.tasks) busy.push_back(time.served);
+  piece.added_ns =
+      std::clamp<Ns>(piece.recorded_ns - IntervalSet(std::move(busy)).length_ns(), 0, removed.total_ns());
+  return removed;
+}
+
+IntervalSet profilers_gaps_of(const Model& model) {
+  IntervalSet gaps = IntervalSet({span_of_all(model.measures)}) - model.holes;
+  for (const Phase& phase : model.measures.phases) gaps = gaps - IntervalSet({phase.work});
+  if (gaps.empty() || model.measures.span.profiler_ns == 0) return {};
+  return profilers_calls_in(model.trace, {gaps.intervals()});
+}
+
+void judge_disturbance(const Removed& removed, Model& model) {
+  using Basis = Disturbance::Basis;
+  Disturbance& disturbance = model.disturbance;
+  for (size_t phase = 0; phase < model.measures.phases.size(); ++phase)
+    disturbance.added_ns += model.added_ns(phase);
+  const bool partial = std::any_of(model.pieces.begin(), model.pieces.end(), [&](const Piece& piece) {
+    return operations_of_unknown_cost(model.catalog, piece.graph) > 0;
+  });
+  disturbance.basis = !known(model.catalog.info_number("call_overhead_ns")) ? Basis::unknown
+                      : partial                                             ? Basis::partial
+                      : removed.measured_ns > removed.estimated_ns          ? Basis::measured
+                                                                            : Basis::estimated;
+  if (!disturbs(disturbance.added_ns, model.span_ns())) return;
+  const Ns hashing_ns = std::min(model.measures.span.profiler_ns, disturbance.added_ns);
+  model.trust.doubts.push_back({DoubtKind::disturbed,
+                                {"doubt.disturbed",
+                                 {{"added_ns", disturbance.added_ns},
+                                  {"span_ns", model.span_ns()},
+                                  {"added_share", ratio(disturbance.added_ns, model.span_ns())},
+                                  {"hashing_ns", hashing_ns > 0 ? hashing_ns : kUnknown}}}});
 }
 
 // Samples round long events stand for themselves, and the others for all the rest of their phase.
@@ -75,17 +127,30 @@ Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_
     graphs.push_back(&piece.graph);
   }
   trace_data_flow(catalog, graphs);
+  Removed removed;
   for (Piece& piece : pieces) {
     Graph& graph = piece.graph;
     find_lengths(holes, graph);
     piece.recorded_ns = graph.recorded.span.length_ns() - graph.holes_ns;
     piece.passes = mark_passes(catalog, graph);
-    piece.loop = describe_loop(catalog, graph, piece.passes, find_pace(catalog, holes, graph));
+    const std::optional<Pace> pace = find_pace(catalog, holes, graph);
     piece.streams = is_streaming(graph);
     try_replay(piece);
+    const Removed own = take_profiler_out(catalog, piece);
+    removed = {removed.measured_ns + own.measured_ns, removed.estimated_ns + own.estimated_ns};
+    piece.loop = describe_loop(catalog, graph, piece.passes, pace);
   }
   weigh(*this, samples);
-  platform = fit_platform({graphs.begin(), graphs.end()});
+  platform = fit_platform(catalog, {graphs.begin(), graphs.end()});
+  profilers_gaps = profilers_gaps_of(*this);
+  judge_disturbance(removed, *this);
+}
+
+Trust trust_with_disturbance(const TraceReader& trace) {
+  const Ns overhead_ns = trace.catalog().info_number("overhead_ns");
+  return overhead_ns >= kLeastDisturbingNs && disturbs(overhead_ns, measures_of(trace).span.recorded_ns())
+             ? Model(trace, {}).trust
+             : trust_of(trace, trace.catalog());
 }
 
 Ns Model::length_ns(Interval time) const {
@@ -95,6 +160,12 @@ Ns Model::length_ns(Interval time) const {
 }
 
 Ns Model::span_ns(size_t phase) const { return length_ns(measures.phases[phase].time); }
+
+Ns Model::added_ns(size_t phase) const {
+  Ns total_ns = profilers_gaps.length_within_ns(measures.phases[phase].time);
+  for (const Piece* piece : pieces_of(phase)) total_ns += scaled(piece->added_ns, piece->weight);
+  return std::clamp<Ns>(total_ns, 0, span_ns(phase));
+}
 
 std::vector<const Piece*> Model::pieces_of(size_t phase) const {
   std::vector<const Piece*> found;

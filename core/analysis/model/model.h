@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "core/analysis/model/disturbance.h"
 #include "core/analysis/model/passes.h"
 #include "core/analysis/model/platform.h"
 
@@ -18,7 +19,8 @@ struct Piece {
   bool streams = false;  // they take more of the device's time than runs do
   Obstacle obstacle;     // to any replay
   Ns recorded_ns = 0;    // its span, less what was paused or not selected
-  Ns replayed_ns = 0;    // the same in a replay with no change
+  Ns replayed_ns = 0;    // the same in a replay with no change, and without the profiler
+  Ns added_ns = 0;       // by the profiler
 
   double stands_for_ns() const { return weight * static_cast<double>(recorded_ns); }
 };
@@ -38,6 +40,8 @@ struct Model {
   Ns span_ns() const { return measures.span.recorded_ns(); }
   // A phase's part of that.
   Ns span_ns(size_t phase) const;
+  // What recording added to that.
+  Ns added_ns(size_t phase) const;
   std::vector<const Piece*> pieces_of(size_t phase) const;
   bool sampled() const;
   Place place(const Piece& piece, Index step) const;
@@ -50,7 +54,12 @@ struct Model {
   IntervalSet holes;         // not recorded, or not selected
   std::deque<Piece> pieces;  // in order of time; none in emulation
   Platform platform;
+  Disturbance disturbance;
+  IntervalSet profilers_gaps;  // its calls between the phases' work, which no piece holds
 };
+
+// trust_of(), and whether recording disturbed the host. That takes a replay, unless recording cost little.
+Trust trust_with_disturbance(const TraceReader& trace);
 
 // The ids of the selected operations and their calls.
 IdRange selected_ids(const TraceReader& trace, const Selection& selection);

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/analysis/model/calibrated_costs.h"
+#include "core/analysis/model/pageable.h"
 #include "core/analysis/model/sharing.h"
 #include "core/analysis/statistics.h"
 
@@ -157,14 +159,15 @@ void fit_wake(const std::vector<const Graph*>& graphs, Platform& platform) {
 
 Ns dispatch_of(const Platform& platform, End end, const Graph& graph, const Task& task) {
   const Run& run = graph.runs[task.row];
-  if (!holds_dispatch(run)) return capped(usual::kTimedDispatchNs.at(end));
+  if (!holds_dispatch(run)) return capped(platform.timed_dispatch_ns.at(end));
   const double dispatch_ns =
       platform.dispatch_ns.at(end) * (task.queued ? platform.queued_dispatch_share.at(end) : 1);
   // Where all of a kernel's runs are short, one that takes longer than its like has met jitter, not more
   // work.
   const RunLengths& like = graph.run_lengths.at(run.kernel);
-  const bool all_short = static_cast<double>(like.median_ns) <= usual::kDispatchNs.high &&
-                         static_cast<double>(like.long_ns) <= 2 * usual::kDispatchNs.high;
+  const double short_ns = platform.longest_tiny_run_ns();
+  const bool all_short =
+      static_cast<double>(like.median_ns) <= short_ns && static_cast<double>(like.long_ns) <= 2 * short_ns;
   if (!all_short || task.service_ns > kLongestJitterNs) return capped(dispatch_ns);
   return capped(dispatch_ns) +
          std::max<Ns>(0, task.service_ns - (end == End::low ? like.median_ns : like.short_ns));
@@ -179,28 +182,40 @@ Ns latency_of(const Platform::Link& link, End end, const Task& task) {
 }  // namespace
 
 std::string_view name_of(Source source) {
-  return code_name("fitted, assumed", static_cast<unsigned>(source));
+  return code_name("calibrated, fitted, assumed", static_cast<unsigned>(source));
 }
 
-const Platform::Link& Platform::link_of(const Transfer& transfer) const {
+const Platform::Link& Platform::link_of(const Transfer& transfer, bool pageable) const {
   static const Link usual_link;
-  const auto found = links.find({transfer.device, transfer.direction});
-  return found == links.end() ? usual_link : found->second;
+  const auto& all = pageable ? pageable_links : links;
+  const auto found = all.find({transfer.device, transfer.direction});
+  return found == all.end() ? usual_link : found->second;
 }
 
-Platform fit_platform(const std::vector<const Graph*>& graphs) {
+double Platform::longest_tiny_run_ns() const {
+  const bool shown =
+      dispatch_ns.source == Source::calibrated && timed_dispatch_ns.source != Source::calibrated;
+  return shown ? 2 * dispatch_ns.high : usual::kDispatchNs.high;
+}
+
+Platform fit_platform(const Catalog& catalog, const std::vector<const Graph*>& graphs) {
   Platform platform;
   platform.link_slowdown = fit_slowdown(graphs, Sharing::link, usual::kLinkSlowdown);
   platform.cu_slowdown = fit_slowdown(graphs, Sharing::cus, usual::kCuSlowdown);
   fit_links(graphs, platform);
   fit_dispatch(graphs, platform);
   fit_wake(graphs, platform);
+  apply_calibration(catalog, graphs, platform);
   return platform;
 }
 
 Program program_on(const Platform& platform, Guess guess, const Graph& graph) {
   Program program = graph.program;
-  program.link_slowdown = platform.link_slowdown.at(guess.sharing);
+  mark_pageable(platform, graph, program);
+  const Cost& link_slowdown = platform.link_slowdown;
+  program.link_slowdown =
+      (is_mostly_pageable(program) ? platform.pageable_slowdown.value_or(link_slowdown) : link_slowdown)
+          .at(guess.sharing);
   program.cu_slowdown = platform.cu_slowdown.at(guess.sharing);
   program.first_ready_cu = guess.sharing == End::low;
   const std::vector<Ns> alone_ns = lengths_alone(graph, program.link_slowdown, program.cu_slowdown);
@@ -211,9 +226,10 @@ Program program_on(const Platform& platform, Guess guess, const Graph& graph) {
     if (guess.fixed == End::high && row.end_timing == Timing::bound)
       task.service_ns -= std::clamp<Ns>(row.end_error_ns, 0, task.service_ns);
     if (task.kind == TaskKind::cache) continue;
-    const Ns fixed_ns = task.kind == TaskKind::run
-                            ? dispatch_of(platform, guess.fixed, graph, task)
-                            : latency_of(platform.link_of(graph.transfers[task.row]), guess.fixed, task);
+    const Ns fixed_ns =
+        task.kind == TaskKind::run
+            ? dispatch_of(platform, guess.fixed, graph, task)
+            : latency_of(platform.link_of(graph.transfers[task.row], task.pageable), guess.fixed, task);
     task.fixed_ns = std::clamp<Ns>(fixed_ns, 0, task.service_ns);
     if (task.kind != TaskKind::run || task.queued) continue;
     task.hidden_ns =

@@ -1,12 +1,13 @@
 // What things cost on the card and its link: each cost once, as a range, with where it comes from.
 #pragma once
 
+#include "core/analysis/model/calibration.h"
 #include "core/analysis/model/graph.h"
 
 namespace xferprof {
 
 enum class End : uint8_t { low, likely, high };
-enum class Source : uint8_t { fitted, assumed };
+enum class Source : uint8_t { calibrated, fitted, assumed };
 std::string_view name_of(Source source);
 
 struct Cost {
@@ -48,6 +49,9 @@ inline constexpr double kHostCopyBytesPerNs = 10;
 
 }  // namespace usual
 
+// A run that takes less than this many dispatches is taken for nothing else: its own jitter is as large.
+inline constexpr double kBarelyLongerThanDispatch = 1.25;
+
 // One point within the platform's ranges.
 struct Guess {
   End fixed = End::likely;    // latency, dispatch, and the part of a run that was seen late
@@ -61,15 +65,22 @@ struct Platform {
     Cost bytes_per_ns = usual::kBytesPerNs;
   };
   std::map<std::pair<DeviceId, Direction>, Link> links;
+  std::map<std::pair<DeviceId, Direction>, Link> pageable_links;  // known only from a calibration
   Cost dispatch_ns = usual::kDispatchNs;
+  Cost timed_dispatch_ns = usual::kTimedDispatchNs;  // what is left of it in a run that the device timed
   Cost wake_ns = usual::kWakeNs;
   // The part of its dispatch that a run still pays when it is queued behind another.
   Cost queued_dispatch_share = usual::kQueuedDispatchShare;
   // By how much a transfer takes longer beside one the other way, and a run beside each other run.
   Cost link_slowdown = usual::kLinkSlowdown;
+  std::optional<Cost> pageable_slowdown;
   Cost cu_slowdown = usual::kCuSlowdown;
+  std::optional<Calibration> calibration;
+  bool belies_calibration = false;  // the trace has operations that are much faster than it allows
 
-  const Link& link_of(const Transfer& transfer) const;
+  const Link& link_of(const Transfer& transfer, bool pageable = false) const;
+  // Up to this length, a run may be mostly its dispatch.
+  double longest_tiny_run_ns() const;
 };
 
 // Whether the run's time is the host's view of it, and not the kernel's own.
@@ -77,7 +88,8 @@ inline bool holds_dispatch(const Run& run) {
   return run.start_timing != Timing::device || run.end_timing != Timing::device;
 }
 
-Platform fit_platform(const std::vector<const Graph*>& graphs);
+// With the calibration that the catalog has, if any.
+Platform fit_platform(const Catalog& catalog, const std::vector<const Graph*>& graphs);
 
 // The graph's program with the costs of one guess. Whichever it is, it replays about as it ran.
 Program program_on(const Platform& platform, Guess guess, const Graph& graph);

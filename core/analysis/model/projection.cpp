@@ -1,4 +1,5 @@
 #include "core/analysis/model/projection.h"
+#include "core/analysis/model/disturbance.h"
 
 #include <unistd.h>
 
@@ -66,23 +67,9 @@ Ns projected_own_ns(const Graph& graph, const Step& step) {
   }
 }
 
-void remove_profilers_time(const Graph& graph, Program& program) {
-  std::map<std::pair<ProcessId, ThreadId>, IntervalSet> sampling;
-  for (const Call& call : graph.profilers_calls)
-    sampling[{call.process, call.thread}].append({call.start_ns, call.end_ns});
-  for (size_t at = 0; at < program.steps.size(); ++at) {
-    Step& step = program.steps[at];
-    if (step.row == kNoIndex) continue;
-    const IntervalSet& own = sampling[{graph.calls[step.row].process, graph.calls[step.row].thread}];
-    const Ns start_ns = graph.recorded.steps[at].start_ns;
-    for (Ns* before_ns : {&step.think_ns, &step.handover_ns})
-      *before_ns -= own.length_within_ns({start_ns - *before_ns, start_ns});
-  }
-}
-
 Program on_hardware(const Graph& graph, const LinkModel& link) {
   Program program = graph.program;
-  remove_profilers_time(graph, program);
+  remove_profilers_calls(graph, program);
   for (Step& step : program.steps) {
     step.own_ns = projected_own_ns(graph, step);
     step.wake_ns = step.role == CallRole::transfer ? 0 : capped(usual::kWakeNs.likely);

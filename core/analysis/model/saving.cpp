@@ -178,7 +178,9 @@ ScheduleWriter::ScheduleWriter(const TraceReader& source, bool keep_ids, TraceWr
   Catalog& catalog = writer.catalog();
   const std::map<std::string, std::string> own_info = catalog.info;
   catalog = source.catalog();
-  for (const char* key : {"overhead_ns", "recording_id", "clock_zero_ns"}) catalog.info.erase(key);
+  for (const char* key : {"overhead_ns", "call_overhead_ns", "operation_overhead_ns",
+                          "collection_overhead_ns", "recording_id", "clock_zero_ns"})
+    catalog.info.erase(key);
   for (const auto& [key, value] : own_info) catalog.info[key] = value;
 }
 

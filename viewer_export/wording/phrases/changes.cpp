@@ -11,6 +11,7 @@ Phrases changes_phrases() {
       {"option.cus", "Give the kernel this many compute units"},
       {"option.batch", "Join this many iterations, or transfers in a row, into one"},
       {"option.link_rate", "Give the link this rate each way, as in 12GB/s"},
+      {"option.pinned", "Transfer from and to pinned memory; needs a calibration"},
       {"option.speedup", "Make the kernel this many times as fast"},
 
       {"requires.independent_iterations", "no iteration needs an earlier one's result"},
@@ -43,12 +44,25 @@ Phrases changes_phrases() {
        "Each transfer has a latency of {likely_ns} ({low_ns} to {high_ns}), fitted to this trace."},
       {"assumed.latency.assumed",
        "Each transfer has a latency of {likely_ns} ({low_ns} to {high_ns}), a usual figure: the trace has no "
-       "small transfer to show it."},
+       "small transfer to show it. `xferprof calibrate` measures it."},
+      {"assumed.latency.calibrated",
+       "Each transfer has a latency of {likely_ns} ({low_ns} to {high_ns}), as calibrated."},
       {"assumed.dispatch.fitted",
        "{likely_ns} of each run ({low_ns} to {high_ns}) is its dispatch, as long as the shortest runs take."},
       {"assumed.dispatch.assumed",
        "{likely_ns} of each run ({low_ns} to {high_ns}) is its dispatch, a usual figure: the trace has no "
-       "short run to show it."},
+       "short run to show it. `xferprof calibrate` measures it."},
+      {"assumed.dispatch.calibrated",
+       "{likely_ns} of each run ({low_ns} to {high_ns}) is its dispatch, as calibrated."},
+      {"assumed.unknown_driver_cost",
+       "The trace does not know what the OpenCL driver added by timing each command for the profiler, and "
+       "the "
+       "range allows for the most. A new recording of 1,000 commands or more has that measured."},
+      {"assumed.maybe_pageable",
+       "The transfers may be of pageable memory, which the driver copies on the host and which overlaps "
+       "badly. The range allows for that; `xferprof calibrate` settles it."},
+      {"assumed.pinned",
+       "Each transfer of pageable memory gains what pinned memory gained in the calibration."},
       {"assumed.sharing",
        "The range allows for a transfer taking up to {link_share} longer beside one the other way, and a run "
        "up to {cu_share} longer beside each other run."},
@@ -83,6 +97,12 @@ Phrases changes_phrases() {
       {"declined.contradiction", "the recorded order of calls and operations contradicts itself"},
       {"declined.replay_error", "a replay with no change is already {error_share} off the measured time"},
       {"declined.deadlock", "after this change the host's threads would wait for each other for ever"},
+      {"declined.not_calibrated",
+       "only a calibration shows what pinned memory gains: `xferprof calibrate` makes one, for "
+       "--calibration"},
+      {"declined.not_calibrated@python",
+       "only a calibration shows what pinned memory gains: `xferprof calibrate` makes one, for calibration="},
+      {"declined.nothing_pageable", "no transfer is slowed by pageable memory"},
       {"declined.no_link", "no transfer crosses a link"},
       {"declined.linked",
        "{kernel} is joined to other kernels by streams, and the host cannot tell its work from its stalls"},

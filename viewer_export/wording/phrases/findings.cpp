@@ -181,6 +181,15 @@ Phrases findings_phrases() {
        "Align the memory given with CL_MEM_USE_HOST_PTR to 4096 bytes, or let the runtime allocate it and "
        "map it."},
 
+      {"pageable_memory.title", "Transfers of pageable memory"},
+      {"pageable_memory.requires", "the host can make and use the data in memory that the runtime allocates"},
+      {"pageable_memory.evidence",
+       "{bytes} in {count:transfer} take {total_ns}, as pageable memory did in the calibration."},
+      {"pageable_memory.copies.evidence", "{count:call} copy data into or out of buffers, in {total_ns}."},
+      {"pageable_memory.fix", "Work in the buffer's own memory, which is pinned: map it, and copy nothing."},
+      {"pageable_memory.fix@opencl",
+       "Allocate the host's memory with CL_MEM_ALLOC_HOST_PTR and map it once, so that it is pinned."},
+
       {"unused_upload.title", "Uploads that no kernel used"},
       {"unused_upload.requires",
        "no kernel reaches these buffers by an address that it was given as a number"},

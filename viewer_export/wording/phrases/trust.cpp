@@ -28,6 +28,11 @@ Phrases trust_phrases() {
       {"doubt.paused",
        "The host paused the recording for {paused_ns}[, in {count} pauses]. What it did then is unknown, and "
        "counts as nobody's time."},
+      {"doubt.disturbed",
+       "Recording slowed this host: it added about {added_ns} to the {span_ns} span ({added_share})[, of "
+       "which "
+       "{hashing_ns} is hashing]. The verdict, the savings and predictions leave that out; measured times "
+       "include it."},
       {"doubt.predicted",
        "PREDICTION, not a measurement[: whatif {options}].[ It was made from only {part_share} of its "
        "trace's span.]"},

@@ -24,7 +24,7 @@ Phrases verdicts_phrases() {
        "from the host's delay. To settle it, wait for each run or transfer right after it was started."},
       {"verdict.unknown_dispatch",
        "The limit is {one} or {other}: the trace does not show how much of a run is its dispatch. To settle "
-       "it, add a few runs with no work to the program: they show the dispatch alone."},
+       "it, measure the card with `xferprof calibrate`, and give the result as the calibration."},
       {"verdict.unobserved_link",
        "Runs decide {stake}, with link traffic not observed: either may be the limit."},
       {"verdict.waits_for_unseen",
@@ -105,6 +105,10 @@ Phrases verdicts_phrases() {
       {"note.no_projection", "No projection onto hardware: {why}."},
       {"note.measured", "This rests on measured shares: the trace cannot be replayed."},
 
+      {"hint.pageable",
+       "Transfers[ at {place}] take {total_ns}. If their memory is pageable, pinning it would gain: "
+       "`xferprof "
+       "calibrate` shows how much."},
       {"hint.hash", "Uploads[ at {place}] take {total_ns}. `run --hash` would show if any is needless."},
       {"hint.hash@python", "Uploads[ at {place}] take {total_ns}. hash=True would show if any is needless."},
 

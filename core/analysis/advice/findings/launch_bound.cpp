@@ -12,7 +12,7 @@ void find_launch_bound(Advisor& advisor) {
     if (task.kind == TaskKind::run) lengths.add(task.service_ns, graph.runs[task.row].end_error_ns);
   }
   const Ns median_ns = lengths.median_ns();
-  if (static_cast<double>(median_ns) > usual::kDispatchNs.high) return;
+  if (static_cast<double>(median_ns) > advisor.model.platform.longest_tiny_run_ns()) return;
   const Changes changes = Changes().add("batch", Policy::kAdvisedBatch);
   const Ns saving_ns = advisor.saving_ns(changes);
   if (!advisor.worth(saving_ns, Policy::kWorthARewrite)) return;

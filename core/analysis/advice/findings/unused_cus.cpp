@@ -58,7 +58,8 @@ void find_unused_cus(Advisor& advisor) {
     // Each such run ends before the next is launched, on any number of CUs.
     const std::vector<Task>& tasks = advisor.program.tasks;
     const bool tiny = std::any_of(tasks.begin(), tasks.end(), [&](const Task& task) {
-      return is_all_dispatch(advisor.graph, task) && std::count(lanes.begin(), lanes.end(), task.lane) > 0;
+      return is_all_dispatch(advisor.model.platform, advisor.graph, task) &&
+             std::count(lanes.begin(), lanes.end(), task.lane) > 0;
     });
     if (!tiny && advise_all_cus(advisor, lanes)) return;
   }

@@ -73,6 +73,7 @@ Obstacle make_asynchronous(Rewrite& rewrite) {
   for (Index thread = 0, count = rewrite.program.threads.size(); thread < count; ++thread)
     give_passes_threads(thread, in_flight, rewrite);
   rewrite.program.choose_cus = true;
+  rewrite.overlaps = true;
   rewrite.assumptions.push_back({"assumed.asynchronous"});
   return {};
 }

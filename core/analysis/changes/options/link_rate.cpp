@@ -15,7 +15,8 @@ Obstacle set_link_rate(double bytes_per_ns, Rewrite& rewrite) {
     const Transfer& row = rewrite.graph().transfers[task.row];
     if (!known(row.bytes)) return Remark{"declined.no_sizes"};
     // One that was slower than the others of its direction stays so.
-    const double before = rewrite.model.platform.link_of(row).bytes_per_ns.at(rewrite.guess.fixed);
+    const double before =
+        rewrite.model.platform.link_of(row, task.pageable).bytes_per_ns.at(rewrite.guess.fixed);
     task.service_ns = task.fixed_ns + (task.service_ns > 2 * task.fixed_ns
                                            ? scaled(task.service_ns - task.fixed_ns, before / bytes_per_ns)
                                            : scaled(task.bytes, 1 / bytes_per_ns));

@@ -1,0 +1,121 @@
+#include "core/analysis/model/disturbance.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/analysis/statistics.h"
+#include "core/store/own_calls.h"
+
+namespace xferprof {
+namespace {
+
+// A cost is known only as a mean. What one place is too short to give, the next of its like does.
+class Debt {
+ public:
+  explicit Debt(Ns each_ns) : each_ns_(each_ns) {}
+
+  void incur(int64_t count) { add_capped(owed_ns_, scaled(each_ns_, static_cast<double>(count))); }
+  Ns take_from(Ns& length_ns) {
+    const Ns taken_ns = std::clamp<Ns>(length_ns, 0, owed_ns_);
+    length_ns -= taken_ns;
+    owed_ns_ -= taken_ns;
+    return taken_ns;
+  }
+
+ private:
+  Ns each_ns_;
+  Ns owed_ns_ = 0;
+};
+
+}  // namespace
+
+std::string_view name_of(Disturbance::Basis basis) {
+  return code_name("unknown, measured, estimated, partial", static_cast<unsigned>(basis));
+}
+
+Ns remove_profilers_calls(const Graph& graph, Program& program) {
+  std::map<std::pair<ProcessId, ThreadId>, std::vector<Interval>> times;
+  for (const Call& call : graph.profilers_calls)
+    times[{call.process, call.thread}].push_back({call.start_ns, call.end_ns});
+  std::map<std::pair<ProcessId, ThreadId>, IntervalSet> by_thread;
+  for (auto& [thread, list] : times) by_thread[thread] = IntervalSet(std::move(list));
+  Ns removed_ns = 0;
+  for (size_t at = 0; at < program.steps.size(); ++at) {
+    Step& step = program.steps[at];
+    if (step.row == kNoIndex) continue;
+    const auto own = by_thread.find({graph.calls[step.row].process, graph.calls[step.row].thread});
+    if (own == by_thread.end()) continue;
+    const Ns start_ns = graph.recorded.steps[at].start_ns;
+    for (Ns* before_ns : {&step.think_ns, &step.handover_ns}) {
+      const Ns within_ns = own->second.length_within_ns({start_ns - *before_ns, start_ns});
+      *before_ns -= within_ns;
+      step.profilers_ns += within_ns;
+      removed_ns += within_ns;
+    }
+  }
+  return removed_ns;
+}
+
+// A hook works on both sides of its call. A driver makes an event inside the call that asks for an operation,
+// and is asked for the event's times just after the next wait.
+Removed remove_disturbance(const Catalog& catalog, Graph& graph) {
+  const auto cost_ns = [&](const char* key) { return std::max<Ns>(0, catalog.info_number(key)); };
+  const Ns collection_ns = cost_ns("collection_overhead_ns");
+  Program& program = graph.program;
+  Removed removed = {remove_profilers_calls(graph, program)};
+  for (const std::vector<Index>& thread : program.threads) {
+    Debt hooks(cost_ns("call_overhead_ns"));
+    Debt events(std::max<Ns>(0, cost_ns("operation_overhead_ns") - collection_ns));
+    Debt collection(collection_ns);
+    bool after_wait = false;
+    for (const Index at : thread) {
+      Step& step = program.steps[at];
+      if (step.row == kNoIndex) continue;
+      hooks.incur(1);
+      const bool collects = std::exchange(after_wait, !step.awaits.empty());
+      const Ns collecting_ns = collects ? collection.take_from(step.think_ns) : 0;
+      const Ns hooks_ns = hooks.take_from(step.think_ns);
+      step.profilers_ns += collecting_ns + hooks_ns;
+      removed.measured_ns += collecting_ns;
+      removed.estimated_ns += hooks_ns;
+      const auto operations = static_cast<int64_t>(step.issues.size());
+      collection.incur(operations);
+      events.incur(operations);
+      if (operations == 0) continue;
+      removed.estimated_ns += events.take_from(step.awaits.empty() ? step.own_ns : step.wake_ns);
+      for (const Index task : step.issues)
+        program.tasks[task].issue_ns = std::min(program.tasks[task].issue_ns, step.own_ns);
+    }
+  }
+  return removed;
+}
+
+IntervalSet profilers_calls_in(const TraceReader& trace, const Selection& selection) {
+  std::vector<uint32_t> own;
+  for (const Function& function : trace.catalog().functions) {
+    if (is_profilers_call(trace.catalog().text(function.name))) own.push_back(number(function.id));
+  }
+  if (own.empty()) return {};
+  std::vector<Interval> times;
+  Cursor<Call> cursor =
+      trace.rows<Call>(selection, Order::stored, {{}, fmt::format("function in ({})", fmt::join(own, ","))});
+  while (const Call* call = cursor.next()) {
+    if (!known(call->end_ns)) continue;
+    for (const Interval piece : selection.clip({call->start_ns, call->end_ns})) times.push_back(piece);
+  }
+  return IntervalSet(std::move(times));
+}
+
+bool is_timed_by_driver(const Catalog& catalog, const Operation& row) {
+  return row.api == Api::opencl && row.end_timing == Timing::device && catalog.info.count("overhead_ns") > 0;
+}
+
+int64_t operations_of_unknown_cost(const Catalog& catalog, const Graph& graph) {
+  if (known(catalog.info_number("operation_overhead_ns"))) return 0;
+  const std::vector<Task>& tasks = graph.program.tasks;
+  return std::count_if(tasks.begin(), tasks.end(),
+                       [&](const Task& task) { return is_timed_by_driver(catalog, graph.operation(task)); });
+}
+
+}  // namespace xferprof

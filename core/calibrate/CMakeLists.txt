@@ -1,0 +1,2 @@
+xferprof_library(calibrate USES analysis ingest LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+xferprof_headers(xferprof_calibrate CL)
