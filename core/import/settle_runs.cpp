@@ -5,6 +5,7 @@
 
 #include "core/common/error.h"
 #include "core/import/layers.h"
+#include "core/import/monitor_clock.h"
 
 namespace xferprof {
 namespace {
@@ -166,7 +167,6 @@ void correct_monitor_clocks(VendorRun& run) {
       runs.erase(first, runs.end());
       continue;
     }
-    run.monitor_clocks[card] = *clock;
     if (!clock->corrects()) continue;
     run.warn("monitor_clock", describe_correction(*clock));
     for (auto r = first; r != runs.end(); ++r) {

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "core/import/kernel_records.h"
-#include "core/import/monitor_clock.h"
 #include "core/import/summary_counts.h"
 #include "core/store/catalog.h"
 #include "core/store/rows.h"
@@ -85,9 +84,8 @@ struct VendorRun {
   std::vector<VendorCall> calls;
   std::vector<VendorTransfer> transfers;
   std::vector<VendorKernelRun> host_runs;
-  std::vector<VendorKernelRun> monitor_runs;       // timed by the device's monitors
-  std::vector<VendorKernelRun> simulated_runs;     // from timeline_kernels.csv
-  std::map<int64_t, MonitorClock> monitor_clocks;  // by card, once the runs are settled
+  std::vector<VendorKernelRun> monitor_runs;    // timed by the device's monitors
+  std::vector<VendorKernelRun> simulated_runs;  // from timeline_kernels.csv
   std::vector<VendorPlace> compute_units;
   std::vector<Range> ranges;
   std::vector<std::pair<int64_t, int64_t>> dependencies;  // an `end_event`, then an `event`

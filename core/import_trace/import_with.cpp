@@ -4,6 +4,7 @@
 
 #include "core/common/error.h"
 #include "core/common/units.h"
+#include "core/import/monitor_clock.h"
 #include "core/merge/copy.h"
 
 namespace xferprof {

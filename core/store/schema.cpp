@@ -43,8 +43,11 @@ std::string decode_sql(std::string_view code, std::string_view column) {
   return sql + " end";
 }
 
+// A mode other than 0 is an emulation, whose wall times are no durations.
 constexpr std::string_view kDerivedColumns =
-    "o.end_dt - o.start_dt as duration_ns, @marked(_iteration_marks o.id) as iteration_id, "
+    "case when coalesce(o.device, 0) not in (select id from _devices where mode <> 0) then o.end_dt - "
+    "o.start_dt end "
+    "as duration_ns, @marked(_iteration_marks o.id) as iteration_id, "
     "@marked(_range_marks o.id) as range_id, @unpacked(_overlaps o.id) as overlap_ns";
 
 // The pattern for each number below `count`, which takes the place of its {0}.

@@ -6,9 +6,11 @@ import pty
 import signal
 import time
 from collections import Counter
+from itertools import permutations
 
 import pytest
 from support.card import (
+    ROOT,
     XFERPROF,
     Trace,
     Truth,
@@ -42,16 +44,19 @@ def test_every_transfer_and_run_with_sampled_simulated_times(tmp_path, api):
     assert run.moved() == run.truth.moved() != {}
     assert [entry.where for entry in run.truth.of("started")] == ["alone"]
     assert run.value("select count(*) from processes") == 1
-    rows = run.rows("select * from runs order by cu, id")
-    true_runs = sorted(run.truth.of("run"), key=lambda entry: entry.where)
-    assert [row.cu for row in rows] == [entry.where for entry in true_runs] and len(rows) == 4
-    for row, entry in zip(rows, true_runs):
-        assert (
+    # Which CU was ready first can be a matter of microseconds, so any pairing will do.
+    rows, true_runs = run.rows("select * from runs"), run.truth.of("run")
+    assert len(rows) == 4
+    assert any(
+        all(
             row.sim_start_ns - row.sim_error_ns
             <= entry.start_ns
             < entry.end_ns
             <= row.sim_end_ns + row.sim_error_ns
+            for row, entry in zip(order, true_runs, strict=True)
         )
+        for order in permutations(rows)
+    )
     assert run.value("select count(*) from transfers where sim_start_ns is null") == 0
     assert run.rows("select hidden_fraction, overlap_efficiency, reason like '%emulation%' from overlap") == [
         (None, None, 1)
@@ -100,6 +105,22 @@ def test_the_simulators_counts_of_stalls_are_taken_if_they_are_of_these_runs(tmp
     )
     assert run.column("select round(1.0 * total_ns / running_ns, 2) from stalls") == [0.75] * taken
     assert ("starved by memory" in xferprof("report", run.path).stdout) == taken
+
+
+def test_no_named_query_shows_the_emulators_time(tmp_path):
+    run = emulate(tmp_path, HOSTS["native"], exact_times=True, SLOWDOWN=1000)
+    simulated_ns = sum(entry.end_ns - entry.start_ns for entry in run.truth.of("run"))
+    names = [path.stem for path in (ROOT / "core/analysis/query/named").glob("*.sql")]
+    times = {}
+    for name in names:
+        rows = xferprof("query", run.path, "--named", name, "--with", f"other={run.path}", "--format", "json")
+        for row in json.loads(rows.stdout):
+            for column, value in row.items():
+                if column.endswith("_ns") and value is not None:
+                    times.setdefault(f"{name}.{column}", []).append(value)
+    assert sum(times["cu_utilisation.busy_ns"]) == sum(times["kernels.total_ns"]) == simulated_ns
+    # The moment of a peak is no measure of speed.
+    assert {column for column, values in times.items() if max(values) > simulated_ns} <= {"peak_memory.at_ns"}
 
 
 def test_a_timeline_of_an_earlier_run_is_not_used(tmp_path):

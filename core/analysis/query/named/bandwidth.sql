@@ -11,7 +11,7 @@ select
   p.device_id, p.kind, p.direction, p.bank,
   count(*) as transfers,
   sum(p.bytes) as bytes,
-  sum(p.new_ns) as busy_ns,  -- some such transfer was under way
+  case d.mode when 'hw' then sum(p.new_ns) end as busy_ns,  -- some such transfer was under way; NULL in emulation
   -- NULL in emulation and for cache syncs, whose times say nothing about a link
   case when d.mode = 'hw' and p.kind <> 'cache' and count(p.bytes) = count(*)
     then round(1.0 * sum(p.bytes) / sum(p.new_ns), 3) end as gb_per_s

@@ -1,10 +1,10 @@
 -- Each kernel's runs: how many, how long, and how long they waited for a CU.
 with timed as (
   select r.device_id, r.kernel,
-    case d.mode when 'hw_emu' then 'simulated' else 'wall' end as clock,
-    case d.mode when 'hw_emu' then r.sim_end_ns - r.sim_start_ns else r.end_ns - r.start_ns end as length_ns,
-    case when d.mode <> 'hw_emu' then r.start_ns - r.submit_ns end as waited_ns,
-    r.end_timing = 'bound' and d.mode <> 'hw_emu' as bounded
+    case d.mode when 'hw_emu' then 'simulated' when 'hw' then 'wall' end as clock,  -- software emulation has none
+    case d.mode when 'hw_emu' then r.sim_end_ns - r.sim_start_ns when 'hw' then r.end_ns - r.start_ns end as length_ns,
+    case when d.mode = 'hw' then r.start_ns - r.submit_ns end as waited_ns,
+    r.end_timing = 'bound' and d.mode = 'hw' as bounded
   from runs r join devices d on d.id = r.device_id where r.status = 'ok' and r.kind <> 'continuous'
 )
 select

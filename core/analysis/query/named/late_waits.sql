@@ -11,4 +11,5 @@ select
   a.file || ':' || a.line as source
 from asked a join runs r on r.id = a.before_id
 where r.status = 'ok' and a.asked_ns > r.end_ns
+  and r.device_id in (select id from devices where mode = 'hw')  -- not in emulation
 order by late_ns desc, r.id limit 20;

@@ -15,7 +15,7 @@ edges as (
 slices as (
   select device_id, lead(at_ns) over sweep - at_ns as length_ns,
     sum(transfer) over sweep as transfers, sum(run) over sweep as runs
-  from edges where at_ns is not null
+  from edges where at_ns is not null and device_id in (select id from devices where mode = 'hw')  -- not in emulation
   window sweep as (partition by device_id order by at_ns rows unbounded preceding)
 )
 select

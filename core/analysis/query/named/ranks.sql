@@ -1,5 +1,7 @@
 -- Each process of a cluster job: the one that waits least in MPI is the one that the others wait for.
-with mpi as (
+-- In emulation the times would be the emulator's, and are NULL.
+with clock as (select nullif(not exists (select 1 from devices where mode <> 'hw'), 0) as timed),
+mpi as (
   select process_id, count(*) as calls, sum(end_ns - start_ns) as mpi_ns from calls where role = 'mpi'
   group by process_id
 ),
@@ -10,9 +12,9 @@ work as (
 select
   p.rank, p.host, p.pid,
   coalesce(w.runs, 0) as runs,
-  w.run_ns,  -- a sum: runs on several CUs add up
-  w.last_run_end_ns,
+  timed * w.run_ns as run_ns,  -- a sum: runs on several CUs add up
+  timed * w.last_run_end_ns as last_run_end_ns,
   coalesce(m.calls, 0) as mpi_calls,
-  m.mpi_ns
-from processes p left join mpi m on m.process_id = p.id left join work w on w.process_id = p.id
+  timed * m.mpi_ns as mpi_ns
+from clock, processes p left join mpi m on m.process_id = p.id left join work w on w.process_id = p.id
 order by p.rank, p.id;

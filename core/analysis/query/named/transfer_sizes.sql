@@ -13,8 +13,8 @@ select
   t.device_id, t.direction, c.from_bytes, c.below_bytes,
   count(*) as transfers,
   sum(t.bytes) as bytes,
-  cast(avg(t.own_ns) as integer) as mean_ns,
-  -- NULL in emulation
+  -- Both are NULL in emulation.
+  case d.mode when 'hw' then cast(avg(t.own_ns) as integer) end as mean_ns,
   case d.mode when 'hw' then round(1.0 * sum(t.bytes) / sum(t.own_ns), 3) end as gb_per_s
 from served t join devices d on d.id = t.device_id
   join classes c on t.bytes >= c.from_bytes and t.bytes < c.below_bytes
