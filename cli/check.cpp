@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/trace_options.h"
+#include "core/common/error.h"
 
 namespace xferprof {
 namespace {
@@ -14,17 +15,34 @@ class CheckVerb : public Verb {
     options.required("TRACE", "TRACE", trace_, "The trace to check");
     options.repeated("--require", "EXPR", requirements_,
                      "A figure, a comparison and a value, as in 'span_ns<20ms'");
+    options.optional("--baseline", "TRACE", baseline_,
+                     "Fail if a time, a rate or the bytes are worse than in this trace");
+    options.optional("--max-regression", "SHARE", max_regression_,
+                     "By how much they may be worse (default 5%)");
     declare_selection(options, selection_);
   }
 
   int run() override {
+    if (baseline_.empty() && !max_regression_.empty())
+      fail("--max-regression needs a trace to compare with: give --baseline");
     const TraceReader trace = open_trace(trace_, selection_);
-    const CheckResult result = check(summarise(trace, select(trace, selection_)), requirements_);
+    std::optional<Baseline> baseline;
+    if (!baseline_.empty()) baseline = {baseline_, baseline_summary(), max_regression_};
+    const CheckResult result = check(summarise(trace, select(trace, selection_)), requirements_, baseline);
     fmt::print("{}", result.text);
     return result.passed ? 0 : 1;
   }
 
  private:
+  Summary baseline_summary() const try {
+    const TraceReader trace = open_trace(baseline_, selection_);
+    return summarise(trace, select_in(trace, baseline_, selection_));
+  } catch (const Error& error) {
+    fail("the baseline: {}", error.what());
+  }
+
+  std::string baseline_;
+  std::string max_regression_;
   std::string trace_;
   std::vector<std::string> requirements_;
   SelectionOptions selection_;

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/analysis/advice/figures.h"
+#include "core/analysis/advice/regressions.h"
 #include "core/common/error.h"
 #include "core/common/text.h"
 #include "core/common/units.h"
@@ -57,11 +57,56 @@ double parse_bound(const std::string& text, FigureUnit unit) {
   fail("'{}' is not a number", printable(text));
 }
 
+double parse_allowed(const std::string& text) {
+  constexpr double kUsualAllowance = 0.05;
+  if (text.empty()) return kUsualAllowance;
+  const double allowed = parse_bound(text, FigureUnit::fraction);
+  if (allowed < 0) fail("the largest regression cannot be negative, and is {}", printable(text));
+  return allowed;
+}
+
+void hold_against_baseline(const Summary& summary, const Baseline& baseline, CheckResult& result) {
+  const double allowed = parse_allowed(baseline.max_regression);
+  if (const Obstacle obstacle = why_no_baseline(summary, baseline.summary))
+    fail("cannot compare with {}: {}", printable(baseline.name), printable(say(*obstacle)));
+  const std::vector<HeldFigure> figures = hold_against(summary, baseline.summary, allowed);
+  if (figures.empty())
+    fail("cannot compare with {}: the two have no figure in common", printable(baseline.name));
+  std::vector<std::string> regressed;
+  for (const HeldFigure& figure : figures) {
+    const std::string projected = figure.projected ? say({"held.projected"}) : "";
+    std::vector<std::string> parts = say_each(figure.where);
+    if (figure.standing == Standing::negligible) parts.push_back(say({"held.negligible"}));
+    if (figure.standing == Standing::outweighed) parts.push_back(say({"held.outweighed"}));
+    parts.insert(
+        parts.begin(),
+        say({"held.figure",
+             {{"projected", projected},
+              {"name", figure.name},
+              {"device", figure.device == DeviceId::none ? kUnknown : int64_t{number(figure.device)}},
+              {"value", figure_text(figure.unit, figure.value)},
+              {"baseline", figure_text(figure.unit, figure.baseline)},
+              {"change", figure.baseline > 0
+                             ? fmt::format("{:+.1f}%", 100 * (figure.value / figure.baseline - 1))
+                             : ""}}}));
+    const bool failed = figure.standing == Standing::regressed;
+    if (failed) regressed.push_back(joined({projected, figure.name}, " "));
+    result.text += fmt::format("{}  {}\n", failed ? "FAIL" : "pass", printable(joined(parts, "; ")));
+  }
+  result.passed = result.passed && regressed.empty();
+  result.text +=
+      printable(
+          say({regressed.empty() ? "held.passed" : "held.failed",
+               {{"allowed", fmt::format("{:g}%", 100 * allowed)}, {"names", joined(regressed, ", ")}}})) +
+      "\n";
+}
+
 }  // namespace
 
-CheckResult check(const Summary& summary, const std::vector<std::string>& requirements) {
-  if (requirements.empty())
-    fail("nothing to check: give a requirement, as in --require 'overlap_efficiency>=0.8'");
+CheckResult check(const Summary& summary, const std::vector<std::string>& requirements,
+                  const std::optional<Baseline>& baseline) {
+  if (requirements.empty() && !baseline)
+    fail("nothing to check: give a requirement, as in --require 'overlap_efficiency>=0.8', or a --baseline");
   std::vector<std::pair<std::string, std::vector<Figure>>> scopes = {{"", figures_of(summary)}};
   const std::vector<const DeviceMeasures*> devices = used_devices(summary);
   for (const DeviceMeasures* device : devices) {
@@ -101,6 +146,7 @@ CheckResult check(const Summary& summary, const std::vector<std::string>& requir
       fail("no figure is called '{}': the figures are {}", printable(requirement.name), joined(names, ", "));
     }
   }
+  if (baseline) hold_against_baseline(summary, *baseline, result);
   return result;
 }
 

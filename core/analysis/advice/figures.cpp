@@ -34,22 +34,15 @@ Obstacle why_untimed(bool emulated, Ns span_ns) {
   return emulated ? Remark{"none.emulated"} : span_ns <= 0 ? Remark{"none.nothing_finished"} : Obstacle();
 }
 
-// What a program got done, whichever way it went about it.
-struct Work {
-  int64_t all_runs = 0;
-  int64_t transfers = 0;
-  int64_t up_bytes = 0;
-  int64_t down_bytes = 0;
-  int64_t troubles = 0;
-
-  Remarks described() const {
-    return {{"diff.work", {{"runs", all_runs}, {"up_bytes", up_bytes}, {"down_bytes", down_bytes}}}};
-  }
-};
-
 int64_t runs_of(const UnitUse& unit) {
   return unit.runs + unit.unseen_runs + std::max(unit.continuous_runs, unit.continuous_iterations);
 }
+
+std::optional<double> value_if(bool known, double value) {
+  return known ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
 
 Work work_of(const Summary& summary) {
   Work work;
@@ -79,11 +72,13 @@ bool is_same_work(const Work& a, const Work& b) {
          (a.all_runs > 0 && ((same_up && a.up_bytes > 0) || (same_down && a.down_bytes > 0)));
 }
 
-std::optional<double> value_if(bool known, double value) {
-  return known ? std::optional(value) : std::nullopt;
+bool has_measured_span(const Summary& summary) {
+  const auto is_unmeasured = [](const DeviceMeasures& d) {
+    return !known(d.overlap.compute_ns) && d.link_ns + d.stream_ns + d.cache_ns == 0 && d.processes > 0;
+  };
+  return !summary.emulated() && summary.measures.span.total_ns() > 0 &&
+         !summary.measures.any_device(is_unmeasured);
 }
-
-}  // namespace
 
 std::vector<Figure> figures_of(const Summary& summary) {
   const TimeSplit& recording = summary.measures.recording;
@@ -95,6 +90,10 @@ std::vector<Figure> figures_of(const Summary& summary) {
   figures.add("period_ns", FigureUnit::item_ns,
               main != nullptr && main->loop ? std::optional<double>(main->loop->period_ns) : std::nullopt,
               {"none.no_loop"});
+  const std::optional<Tail> tail = main != nullptr && main->loop ? main->loop->tail : std::nullopt;
+  for (const auto& [name, field] : {std::pair("p50_ns", &Tail::p50_ns), {"p99_ns", &Tail::p99_ns}})
+    figures.add(name, FigureUnit::item_ns, tail ? std::optional<double>(*tail.*field) : std::nullopt,
+                {"none.no_loop"});
   const Summary& searched = summary.projection ? *summary.projection : summary;
   const size_t findings = searched.advice.findings.size();
   figures.add("findings", FigureUnit::count,
@@ -195,12 +194,7 @@ const Doubt* doubt_against_gates(const Trust& trust) {
 Obstacle why_incomparable(const Summary& a, const Summary& b) {
   for (const auto& [name, summary] : {std::pair("B", &b), {"A", &a}}) {
     if (summary->trust.fault() != nullptr) return Remark{"diff.not_whole", {{"side", name}}};
-    const auto is_unmeasured = [&](const DeviceMeasures& d) {
-      return !known(d.overlap.compute_ns) && d.link_ns + d.stream_ns + d.cache_ns == 0 && d.processes > 0;
-    };
-    if (summary->emulated() || summary->measures.span.total_ns() == 0 ||
-        summary->measures.any_device(is_unmeasured))
-      return Remark{"diff.no_span", {{"side", name}}};
+    if (!has_measured_span(*summary)) return Remark{"diff.no_span", {{"side", name}}};
   }
   const Work in_a = work_of(a);
   const Work in_b = work_of(b);

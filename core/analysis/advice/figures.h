@@ -28,6 +28,25 @@ std::vector<const DeviceMeasures*> used_devices(const Summary& summary);
 // Why the trace can answer no requirement at all; null if it can.
 const Doubt* doubt_against_gates(const Trust& trust);
 
+// What a program got done, whichever way it went about it.
+struct Work {
+  int64_t all_runs = 0;
+  int64_t transfers = 0;
+  int64_t up_bytes = 0;
+  int64_t down_bytes = 0;
+  int64_t troubles = 0;
+
+  Remarks described() const {
+    return {{"diff.work", {{"runs", all_runs}, {"up_bytes", up_bytes}, {"down_bytes", down_bytes}}}};
+  }
+};
+
+Work work_of(const Summary& summary);
+bool is_same_work(const Work& a, const Work& b);
+
+// Whether the span is a time that hardware took.
+bool has_measured_span(const Summary& summary);
+
 // Why the spans of two traces say nothing about which program is the faster.
 Obstacle why_incomparable(const Summary& a, const Summary& b);
 

@@ -34,6 +34,10 @@ struct Policy {
   // Less is within the jitter of a few calls.
   static constexpr Ns kSmallestSavingNs = 100'000;
 
+  // A part of the span has regressed only if it costs this share of what the whole span may grow by. Small
+  // parts, such as wake-ups, vary by far more than the whole does.
+  static constexpr double kRegressionOfAPart = 0.2;
+
   // With these, most of the gain is had, and the buffers stay of a handy size.
   static constexpr int kAdvisedBatch = 16;
   static constexpr int kAdvisedChunks = 8;
