@@ -17,6 +17,9 @@ class ViewVerb : public Verb {
     options.required("TRACE", "TRACE", page_.trace_name = "", "The trace to read");
     options.optional("-o,--output", "FILE", output_,
                      "The page to write; by default the trace's name with .html");
+    options.optional("--compare", "TRACE", other_, "Draw this trace too, on the same axis");
+    options.flag("--source", page_.source,
+                 "Put the host's source files into the page, with each line's time");
     options.count("--detail", detail_, "With more intervals than this, draw the later ones in blocks");
     declare_selection(options, selection_);
     link_.declare(options);
@@ -28,9 +31,13 @@ class ViewVerb : public Verb {
     if (output_.empty()) output_ = std::filesystem::path(page_.trace_name).replace_extension(".html");
     page_.most_intervals = detail_;
     page_.link = link_.model(trace.catalog());
-    refuse_inputs(output_, {page_.trace_name, link_.board});
+    std::optional<TraceReader> other;
+    if (!other_.empty())
+      page_.compared = {&other.emplace(open_trace(other_, selection_)), other_, selection_};
+    refuse_inputs(output_, {page_.trace_name, other_, link_.board});
     save_page(trace, selection_, page_, output_, force_.overwrite());
     tell_doubts(trace);
+    if (other) tell_doubts(*other, other_ + ": ");
     fmt::print("Wrote {}: open it in a browser\n", printable(output_));
     return 0;
   }
@@ -38,6 +45,7 @@ class ViewVerb : public Verb {
  private:
   PageOptions page_;
   std::string output_;
+  std::string other_;
   int detail_ = static_cast<int>(page_.most_intervals);
   SelectionOptions selection_;
   LinkOptions link_;

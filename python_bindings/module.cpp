@@ -11,6 +11,7 @@
 #include "core/common/error.h"
 #include "core/common/output_folder.h"
 #include "core/common/strings.h"
+#include "core/common/temporary_folder.h"
 #include "core/common/units.h"
 #include "core/common/version.h"
 #include "core/open_trace/open_trace.h"
@@ -37,6 +38,12 @@ using OptionValues = std::vector<std::pair<std::string, std::string>>;
 
 Voice voice_of(bool in_notebook) { return in_notebook ? Voice::python : Voice::shell; }
 Overwrite overwrite_if(bool force) { return force ? Overwrite::yes : Overwrite::no; }
+
+Changes changes_of(const OptionValues& options) {
+  Changes changes;
+  for (const auto& [name, value] : options) changes.add(name, value);
+  return changes;
+}
 
 Cell cell_of(const py::handle value) {
   if (value.is_none()) return {};
@@ -95,13 +102,26 @@ class PythonTrace {
     return out.str();
   }
 
-  std::string page(const std::string& name, bool for_notebook) {
-    const std::lock_guard locked(*mutex_);
-    PageOptions options{name};
-    options.voice = voice_of(for_notebook);
-    options.link = link_;
-    if (for_notebook) options.most_intervals = 200'000;  // about 2 MB, as the page is saved with the notebook
+  std::string page(const std::string& name, bool for_notebook, bool source, PythonTrace* other,
+                   const std::string& other_name) {
+    const auto locks = lock_all({this, other != nullptr ? other : this});
+    PageOptions options = page_options(name, for_notebook);
+    options.source = source;
+    if (other != nullptr) options.compared = {&other->trace_, other_name, other->options_};
     return page_html(trace_, options_, options);
+  }
+
+  // For a notebook: the trace beside its prediction, which must not be declined.
+  std::string prediction_page(const std::string& name, const OptionValues& values, const std::string& phase) {
+    const std::lock_guard locked(*mutex_);
+    const TemporaryFolder folder("xferprof-prediction");
+    const std::string path = folder.path() + "/predicted.db";
+    whatif(trace_, select(trace_, in_phase(phase)), changes_of(values), OutputFile(path, Overwrite::no),
+           link_);
+    const TraceReader predicted(path);
+    PageOptions options = page_options(name, true);
+    options.compared = {&predicted, "predicted.db"};
+    return page_html(trace_, in_phase(phase), options);
   }
 
   void export_to(const std::string& path, const std::string& format, const std::string& time,
@@ -120,14 +140,12 @@ class PythonTrace {
   // As text and as JSON.
   std::pair<std::string, std::string> predict(const OptionValues& options, const std::string& phase,
                                               const std::string& output_path, bool force, bool in_notebook) {
-    Changes changes;
-    for (const auto& [name, value] : options) changes.add(name, value);
+    const Changes changes = changes_of(options);
     std::optional<OutputFile> output;
     if (!output_path.empty()) output.emplace(new_trace_file(output_path, overwrite_if(force), inputs_));
     const std::lock_guard locked(*mutex_);
-    SelectionOptions wanted = options_;
-    if (!phase.empty()) wanted.phase = phase;
-    const Prediction prediction = whatif(trace_, select(trace_, wanted), changes, std::move(output), link_);
+    const Prediction prediction =
+        whatif(trace_, select(trace_, in_phase(phase)), changes, std::move(output), link_);
     return {prediction_text(prediction, voice_of(in_notebook)),
             prediction_json(prediction, voice_of(in_notebook))};
   }
@@ -139,17 +157,16 @@ class PythonTrace {
     QueryOptions options{{}, {}, selection_, [] { return PyErr_CheckSignals() != 0; }};
     for (const py::handle value : positional) options.positional.push_back(cell_of(value));
     for (const auto& [name, value] : named) options.named[name.cast<std::string>()] = cell_of(value);
-    // In order of address, so that two threads cannot each wait for the other's trace.
-    std::set<std::mutex*> mutexes = {mutex_.get()};
+    std::vector<const PythonTrace*> traces = {this};
     for (const auto& [name, other] : others) {
       if (other->mutex_ == mutex_) fail("'{}' is the trace that is being asked: open it a second time", name);
       options.others.push_back({name, &other->trace_, other->selection_});
-      mutexes.insert(other->mutex_.get());
+      traces.push_back(other);
     }
     std::vector<std::unique_lock<std::mutex>> locks;
     {
       const py::gil_scoped_release released;
-      for (std::mutex* mutex : mutexes) locks.emplace_back(*mutex);
+      locks = lock_all(traces);
     }
     try {
       Query running(trace_, sql, options);
@@ -169,6 +186,30 @@ class PythonTrace {
   }
 
  private:
+  // In order of address, so that two threads cannot each wait for the other's trace.
+  static std::vector<std::unique_lock<std::mutex>> lock_all(const std::vector<const PythonTrace*>& traces) {
+    std::set<std::mutex*> mutexes;
+    for (const PythonTrace* trace : traces) mutexes.insert(trace->mutex_.get());
+    std::vector<std::unique_lock<std::mutex>> locks;
+    locks.reserve(mutexes.size());
+    for (std::mutex* mutex : mutexes) locks.emplace_back(*mutex);
+    return locks;
+  }
+
+  SelectionOptions in_phase(const std::string& phase) const {
+    SelectionOptions wanted = options_;
+    if (!phase.empty()) wanted.phase = phase;
+    return wanted;
+  }
+
+  PageOptions page_options(const std::string& name, bool for_notebook) const {
+    PageOptions options{name};
+    options.voice = voice_of(for_notebook);
+    options.link = link_;
+    if (for_notebook) options.most_intervals = 200'000;  // about 2 MB, as the page is saved with the notebook
+    return options;
+  }
+
   std::vector<std::string> inputs_;  // the trace, and the board's
   TraceReader trace_;
   SelectionOptions options_;
@@ -211,8 +252,11 @@ void bind_reading(py::module_& module) {
           Unlocked())
       .def(
           "check",
-          [](PythonTrace& trace, const std::vector<std::string>& requirements) {
-            const CheckResult result = check(trace.summary(), requirements);
+          [](PythonTrace& trace, const std::vector<std::string>& requirements, PythonTrace* other,
+             const std::string& other_name, const std::string& max_regression) {
+            std::optional<Baseline> baseline;
+            if (other != nullptr) baseline = {other_name, other->summary(), max_regression};
+            const CheckResult result = check(trace.summary(), requirements, baseline);
             return std::pair(result.passed, result.text);
           },
           Unlocked())
@@ -220,6 +264,7 @@ void bind_reading(py::module_& module) {
       .def("trust", &PythonTrace::trust, Unlocked())
       .def("buffer", &PythonTrace::buffer, Unlocked())
       .def("page", &PythonTrace::page, Unlocked())
+      .def("prediction_page", &PythonTrace::prediction_page, Unlocked())
       .def("export", &PythonTrace::export_to, Unlocked())
       .def("predict", &PythonTrace::predict, Unlocked())
       .def("query", &PythonTrace::query);

@@ -69,6 +69,15 @@ bool changed(const Comparison& row, Ns span_ns) {
          (row.unit != FigureUnit::ns || change > 0.01 * static_cast<double>(span_ns));
 }
 
+bool is_shown(const Comparison& row, Ns span_ns) {
+  const bool repeats_another = row.name.rfind("hidden_fraction_", 0) == 0 || row.name == "findings";
+  return changed(row, span_ns) && !repeats_another;
+}
+
+Ns longer_span_ns(const Summary& a, const Summary& b) {
+  return std::max(a.measures.span.total_ns(), b.measures.span.total_ns());
+}
+
 std::string change_text(const Comparison& row) {
   if (!row.a || !row.b) return "";
   const double change = *row.b - *row.a;
@@ -154,16 +163,12 @@ std::string diff_headline(Ns a_ns, Ns b_ns) {
 
 }  // namespace
 
-std::string diff(const Summary& given_a, const Summary& given_b, ReportFormat format) {
+DiffOutline outline_diff(const Summary& given_a, const Summary& given_b) {
   const Summary& a = comparable(given_a);
   const Summary& b = comparable(given_b);
-  const std::vector<Comparison> rows = compare(a, b);
-  const Ns span_ns = std::max(a.measures.span.total_ns(), b.measures.span.total_ns());
-  if (format == ReportFormat::json) return diff_json(a, b, rows, span_ns);
-
-  Page page(format == ReportFormat::markdown);
+  DiffOutline outline;
   for (const auto& [name, summary] : {std::pair("A: ", &a), {"B: ", &b}}) {
-    for (const std::string& doubt : doubt_sentences(summary->trust)) page.paragraph(name + doubt);
+    for (const std::string& doubt : doubt_sentences(summary->trust)) outline.doubts.push_back(name + doubt);
   }
   const Obstacle obstacle = why_incomparable(a, b);
   std::vector<std::string> sentences = {
@@ -177,26 +182,39 @@ std::string diff(const Summary& given_a, const Summary& given_b, ReportFormat fo
     if (origin == "predicted" || origin == "projected")
       sentences.push_back(fmt::format("{} is {}, not measured.", name, origin));
   }
-  page.paragraph(joined(sentences, " "));
-  page.gap();
+  outline.headline = joined(sentences, " ");
+  const std::vector<Comparison> rows = compare(a, b);
   const bool several =
       std::any_of(rows.begin(), rows.end(), [](const Comparison& row) { return row.device > 1; });
-  std::vector<Page::Row> table = {{"Changed", "A", "B", "by"}};
-  std::vector<std::string> only_in_a;
-  std::vector<std::string> only_in_b;
+  outline.changes = {{"Changed", "A", "B", "by"}};
   for (const Comparison& row : rows) {
-    const bool repeats_another = row.name.rfind("hidden_fraction_", 0) == 0 || row.name == "findings";
-    if (!changed(row, span_ns) || repeats_another) continue;
-    if (!row.a || !row.b) {
-      (row.a ? only_in_a : only_in_b).push_back(row.name);
-      continue;
-    }
-    table.push_back(
+    if (!row.a || !row.b || !is_shown(row, longer_span_ns(a, b))) continue;
+    outline.changes.push_back(
         {several && known(row.device) ? fmt::format("{} (device {})", row.name, row.device) : row.name,
          figure_text(row.unit, row.a), figure_text(row.unit, row.b), change_text(row)});
   }
-  page.table(table, "lrrl");
-  if (table.size() == 1) page.paragraph("No figure changed by more than 2%.");
+  return outline;
+}
+
+std::string diff(const Summary& given_a, const Summary& given_b, ReportFormat format) {
+  const Summary& a = comparable(given_a);
+  const Summary& b = comparable(given_b);
+  const std::vector<Comparison> rows = compare(a, b);
+  const Ns span_ns = longer_span_ns(a, b);
+  if (format == ReportFormat::json) return diff_json(a, b, rows, span_ns);
+
+  Page page(format == ReportFormat::markdown);
+  const DiffOutline outline = outline_diff(a, b);
+  for (const std::string& doubt : outline.doubts) page.paragraph(doubt);
+  page.paragraph(outline.headline);
+  page.gap();
+  std::vector<std::string> only_in_a;
+  std::vector<std::string> only_in_b;
+  for (const Comparison& row : rows) {
+    if ((!row.a || !row.b) && is_shown(row, span_ns)) (row.a ? only_in_a : only_in_b).push_back(row.name);
+  }
+  page.table(outline.changes, "lrrl");
+  if (outline.changes.size() == 1) page.paragraph("No figure changed by more than 2%.");
   page.gap();
   for (const auto& [label, names] :
        {std::pair("Not measured in B:", &only_in_a), {"Not measured in A:", &only_in_b}}) {

@@ -3,21 +3,38 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "core/common/embedded_file.h"
+#include "core/common/error.h"
 #include "core/common/strings.h"
 #include "core/common/text.h"
 #include "core/common/version.h"
 #include "core/store/redaction.h"
-#include "viewer_export/page/assets.h"
+#include "viewer_export/diff.h"
 #include "viewer_export/page/items.h"
+#include "viewer_export/page/loops.h"
+#include "viewer_export/page/source.h"
 #include "viewer_export/page/timeline_data.h"
 #include "viewer_export/report_json.h"
 #include "viewer_export/timeline/output_stream.h"
 #include "viewer_export/wording/trust_words.h"
 
 namespace xferprof {
+
+const std::vector<EmbeddedFile>& viewer_files();
+
 namespace {
 
 using timeline::Clock;
+
+// The page keeps one iteration for so many intervals, so that they stay a small part of it.
+constexpr int64_t kIntervalsForAnIteration = 25;
+
+std::string_view viewer_file(std::string_view name) {
+  for (const EmbeddedFile& file : viewer_files()) {
+    if (file.name == name) return file.contents;
+  }
+  throw std::logic_error("the viewer has no file " + std::string(name));
+}
 
 ReportJson report_for_page(const Summary& summary, Voice voice) {
   ReportJson report = summary_json(summary, voice);
@@ -37,36 +54,98 @@ ReportJson report_for_page(const Summary& summary, Voice voice) {
   return report;
 }
 
-ReportJson page_data(const TraceReader& trace, const Selection& selection, const PageOptions& options,
-                     timeline::Blobs& blobs) {
-  ReportJson timelines = ReportJson::array();
-  const auto add = [&](const char* name, const TraceReader& source, const Selection& selection, Clock clock,
-                       const Summary& summary, const CriticalPath& path) {
-    ReportJson json = timeline::timeline_json(source, selection, clock, path, options.most_intervals, blobs);
-    json["clock"] = name;
-    json["report"] = report_for_page(summary, options.voice);
-    timelines.push_back(std::move(json));
+// A trace as the page shows it: redacted, selected and summarised.
+class ShownTrace {
+ public:
+  ShownTrace(const TraceReader& trace, const std::string& name, const Selection& selection,
+             const PageOptions& options)
+      : own_(trace.catalog()),
+        options_(options),
+        redaction_(own_),
+        trace_(redaction_.apply(trace)),
+        name_(valid_utf8(redaction_.apply(name))),
+        link_(options.link) {
+    link_.source = redaction_.apply(link_.source);
+    summary_ = summarise(trace_, selection, link_);
+  }
+
+  const std::string& name() const { return name_; }
+  const Summary& summary() const { return summary_; }
+
+  // Those that it has times on; the last is the one that says most about hardware.
+  std::vector<std::string> clocks() const {
+    const bool simulated = has_times(trace_, Clock::simulated);
+    std::vector<std::string> clocks;
+    if (!simulated || has_times(trace_, Clock::wall)) clocks.emplace_back("wall");
+    if (simulated) clocks.emplace_back("simulated");
+    if (summary_.projection) clocks.emplace_back("projected");
+    return clocks;
+  }
+
+  ReportJson timeline_on(const std::string& clock, int64_t most_intervals, timeline::Blobs& blobs) const {
+    const bool projected = clock == "projected";
+    const TraceReader trace = projected ? project(trace_, link_, summary_.selection) : trace_;
+    const Summary& summary = projected ? *summary_.projection : summary_;
+    ReportJson json = timeline::timeline_json(
+        trace, summary, clock == "simulated" ? Clock::simulated : Clock::wall, most_intervals, blobs);
+    const Catalog& catalog = trace_.catalog();
+    json["clock"] = clock;
+    json["trace_name"] = name_;
+    json["command"] = catalog.processes.empty() ? "" : catalog.text(catalog.processes.front().command);
+    json["selected"] = !summary_.selection.whole();
+    json["report"] = report_for_page(summary, options_.voice);
+    json["iterations"] =
+        timeline::iterations_json(trace, summary.selection, most_intervals / kIntervalsForAnIteration, blobs);
+    json["source"] = options_.source ? timeline::source_json(trace, summary.selection, own_) : ReportJson();
+    return json;
+  }
+
+ private:
+  const Catalog& own_;
+  const PageOptions& options_;
+  Redaction redaction_;
+  TraceReader trace_;
+  std::string name_;
+  LinkModel link_;
+  Summary summary_;
+};
+
+void add_comparison(const ShownTrace& a, const ShownTrace& b, int64_t most_intervals, timeline::Blobs& blobs,
+                    ReportJson& page) {
+  // A projection's time is that of hardware. A simulator's, or an emulator's, goes only with its like.
+  const auto axis_of = [](const ShownTrace& shown) -> std::string {
+    const std::string clock = shown.clocks().back();
+    return clock == "simulated"                            ? "simulated time"
+           : clock == "wall" && shown.summary().emulated() ? "an emulator's time"
+                                                           : "hardware's time";
   };
-  const Summary summary = summarise(trace, selection, options.link);
-  const bool simulated = has_times(trace, Clock::simulated);
-  if (!simulated || has_times(trace, Clock::wall)) {
-    add("wall", trace, selection, Clock::wall, summary, summary.critical_path);
+  if (axis_of(a) != axis_of(b))
+    fail("cannot draw the two on one axis: {} has {}, and {} has {}", printable(a.name()), axis_of(a),
+         printable(b.name()), axis_of(b));
+  for (const ShownTrace* shown : {&a, &b})
+    page["timelines"].push_back(shown->timeline_on(shown->clocks().back(), most_intervals / 2, blobs));
+  const DiffOutline outline = outline_diff(a.summary(), b.summary());
+  page["comparison"] = {
+      {"doubts", outline.doubts}, {"headline", outline.headline}, {"changes", outline.changes}};
+}
+
+ReportJson page_data(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
+                     timeline::Blobs& blobs) {
+  ReportJson page = {{"version", version()},
+                     {"in_notebook", options.voice == Voice::python},
+                     {"tints", timeline::tint_names()},
+                     {"comparison", nullptr}};
+  if (const std::optional<ComparedTrace>& other = options.compared) {
+    const Selection first = select_in(trace, options.trace_name, selection);
+    const Selection second = select_in(*other->trace, other->name, other->selection);
+    add_comparison({trace, options.trace_name, first, options}, {*other->trace, other->name, second, options},
+                   options.most_intervals, blobs, page);
+    return page;
   }
-  if (simulated) add("simulated", trace, selection, Clock::simulated, summary, {});
-  if (summary.projection) {
-    const Summary& projected = *summary.projection;
-    add("projected", project(trace, options.link, selection), {}, Clock::wall, projected,
-        projected.critical_path);
-  }
-  return {{"version", version()},
-          {"trace_name", valid_utf8(options.trace_name)},
-          {"command", trace.catalog().processes.empty()
-                          ? ""
-                          : trace.catalog().text(trace.catalog().processes.front().command)},
-          {"in_notebook", options.voice == Voice::python},
-          {"selected", !selection.whole()},
-          {"tints", timeline::tint_names()},
-          {"timelines", std::move(timelines)}};
+  const ShownTrace shown(trace, options.trace_name, select(trace, selection), options);
+  for (const std::string& clock : shown.clocks())
+    page["timelines"].push_back(shown.timeline_on(clock, options.most_intervals, blobs));
+  return page;
 }
 
 // Without a `<`, no name can end the script element or open a comment in it.
@@ -87,19 +166,15 @@ void write_script_json(const ReportJson& json, std::ostream& out) {
 void write_page(const TraceReader& trace, const SelectionOptions& selection, const PageOptions& options,
                 std::ostream& out) {
   timeline::Blobs blobs;
-  const Redaction redaction(trace.catalog());
-  PageOptions shown = options;
-  shown.trace_name = redaction.apply(options.trace_name);
-  shown.link.source = redaction.apply(options.link.source);
-  const ReportJson data = page_data(redaction.apply(trace), select(trace, selection), shown, blobs);
-  std::string_view rest = timeline::viewer_file("page.html");
+  const ReportJson data = page_data(trace, selection, options, blobs);
+  std::string_view rest = viewer_file("page.html");
   const auto copy_up_to = [&](std::string_view marker) {
     const size_t at = rest.find(marker);
     out << rest.substr(0, at);
     rest.remove_prefix(at + marker.size());
   };
   copy_up_to("<!-- style -->");
-  out << "<style>\n" << timeline::viewer_file("viewer.css") << "</style>";
+  out << "<style>\n" << viewer_file("viewer.css") << "</style>";
   copy_up_to("<!-- data and script -->");
   out << R"(<script id="data" type="application/json">)";
   write_script_json(data, out);
@@ -111,7 +186,7 @@ void write_page(const TraceReader& trace, const SelectionOptions& selection, con
     }
   };
   write_blobs(0, blobs.first());
-  out << R"(<script type="module" async>)" << timeline::viewer_script() << "</script>\n";
+  out << R"(<script type="module" async>)" << viewer_file("viewer.js") << "</script>\n";
   write_blobs(blobs.first(), blobs.all().size());
   out << rest;
 }

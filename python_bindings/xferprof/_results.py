@@ -2,8 +2,36 @@
 
 from __future__ import annotations
 
+import html
 from dataclasses import dataclass
-from typing import Any, Dict
+from typing import Any, Callable, Dict
+
+
+def framed(page: str) -> str:
+    """The viewer's page for a notebook."""
+    return (
+        f'<iframe sandbox="allow-scripts" title="xferprof timeline" srcdoc="{html.escape(page)}" '
+        'style="width:100%;height:720px;border:1px solid #8884;resize:vertical"></iframe>'
+    )
+
+
+def folded(title: str, text: str, shown: bool = False) -> str:
+    """A text outside the frame, so that it is still there where a saved notebook's scripts may not run."""
+    opening = "<details open>" if shown else "<details>"
+    return f"{opening}<summary>{title} as text</summary><pre>{html.escape(text)}</pre></details>"
+
+
+class Drawn:
+    """A result that a notebook shows as two timelines. They are drawn only if it asks."""
+
+    _draw: Callable[[], str] | None = None
+
+    def _repr_html_(self) -> str | None:
+        return None if self._draw is None else self._draw()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy cannot take the open traces with it.
+        return {name: value for name, value in vars(self).items() if name != "_draw"}
 
 
 class Text(str):
@@ -11,6 +39,10 @@ class Text(str):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+class Diff(Drawn, Text):
+    """What `xferprof diff` prints."""
 
 
 class Figures(Dict[str, Any]):
@@ -22,7 +54,7 @@ class Figures(Dict[str, Any]):
         return self[name]
 
 
-class Prediction(Figures):
+class Prediction(Drawn, Figures):
     """The keys of `xferprof whatif --format json`."""
 
     def __init__(self, figures: dict[str, Any], text: str) -> None:

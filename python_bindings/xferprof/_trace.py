@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import json
 import os
 import sys
@@ -10,7 +9,7 @@ from collections import namedtuple
 from typing import Any, Mapping, Sequence, Union
 
 from . import _core, _parquet, _plot
-from ._results import Check, Prediction, Text, Trust
+from ._results import Check, Diff, Prediction, Text, Trust, folded, framed
 
 PathLike = Union[str, "os.PathLike[str]"]
 Time = Union[str, int, None]
@@ -65,6 +64,7 @@ class Trace:
         calibration: PathLike | None = None,
     ) -> None:
         self.path = os.path.abspath(path)
+        self._name = os.fsencode(os.path.basename(self.path))
         selection = _core.Selection(
             start=_words(start, "ns"),
             end=_words(end, "ns"),
@@ -150,20 +150,45 @@ class Trace:
         text, figures = self._core.predict(
             options, _words(phase), os.fsencode(output or ""), force, _in_notebook()
         )
-        return Prediction(json.loads(figures), text)
+        prediction = Prediction(json.loads(figures), text)
+        if prediction["predicted_ns"] is not None:
+            prediction._draw = lambda: (
+                framed(self._core.prediction_page(self._name, options, _words(phase)))
+                + folded("The prediction", text, shown=True)
+            )
+        return prediction
 
     def buffer(self, name: int | str, format: str = "text") -> Text:
         """The life of one buffer, given by name or id."""
         return Text(self._core.buffer(str(name), format))
 
-    def diff(self, after: Trace | PathLike, format: str = "text") -> Text:
-        """What changed from this trace to another."""
+    def diff(self, after: Trace | PathLike, format: str = "text") -> Diff:
+        """What changed from this trace to another. A notebook draws the two on one axis."""
         other = _as_trace(after)
-        return Text(self._core.diff(other._core, format))
+        diff = Diff(self._core.diff(other._core, format))
+        if format == "text":
+            diff._draw = lambda: (
+                framed(self._core.page(self._name, True, False, other._core, other._name))
+                + folded("The difference", diff)
+            )
+        return diff
 
-    def check(self, *requirements: str) -> Check:
-        """Whether requirements such as "overlap_efficiency>=0.8" hold."""
-        return Check(*self._core.check(requirements))
+    def check(
+        self,
+        *requirements: str,
+        baseline: Trace | PathLike | None = None,
+        max_regression: str | float | None = None,
+    ) -> Check:
+        """Whether requirements such as "overlap_efficiency>=0.8" hold, and nothing is worse than in `baseline`.
+
+        `max_regression` is by how much a time, a rate or the bytes may be worse: "5%" by default, or 0.05.
+        """
+        if baseline is None:
+            if max_regression is not None:
+                raise TypeError("max_regression needs a baseline")
+            return Check(*self._core.check(requirements, None, b"", ""))
+        other = _as_trace(baseline)
+        return Check(*self._core.check(requirements, other._core, other._name, _words(max_regression)))
 
     def export(
         self, path: PathLike, format: str, *, time: str = "auto", waveform: PathLike = "", force: bool = False
@@ -181,9 +206,12 @@ class Trace:
         else:
             raise _core.Error(f"unknown format {format!r}: use html, perfetto, chrome, vcd, csv or parquet")
 
-    def html(self) -> str:
-        """The viewer's self-contained page."""
-        return self._core.page(os.fsencode(os.path.basename(self.path)), False)
+    def html(self, *, compare: Trace | PathLike | None = None, source: bool = False) -> str:
+        """The viewer's self-contained page; with another trace on its axis, or the host's source files, if asked."""
+        if compare is None:
+            return self._core.page(self._name, False, source, None, b"")
+        other = _as_trace(compare)
+        return self._core.page(self._name, False, source, other._core, other._name)
 
     def plot(self, axes: Any = None) -> Any:
         """Draws the timeline with matplotlib, and returns its axes."""
@@ -197,14 +225,8 @@ class Trace:
         return self._core.redacted().report("text", _in_notebook())
 
     def _repr_html_(self) -> str:
-        # The report stands outside the frame, so that it is still there where a saved notebook's scripts may not run.
-        report = html.escape(self._core.redacted().report("text", True))
-        page = self._core.page(os.fsencode(os.path.basename(self.path)), True)
-        return (
-            f'<iframe sandbox="allow-scripts" title="xferprof timeline" srcdoc="{html.escape(page)}" '
-            'style="width:100%;height:720px;border:1px solid #8884;resize:vertical"></iframe>'
-            f"<details><summary>The report as text</summary><pre>{report}</pre></details>"
-        )
+        page = self._core.page(self._name, True, False, None, b"")
+        return framed(page) + folded("The report", self._core.redacted().report("text", True))
 
 
 def _as_trace(given: Trace | PathLike) -> Trace:

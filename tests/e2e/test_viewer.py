@@ -2,12 +2,19 @@
 
 import html
 import json
+import pickle
 import random
+import sqlite3
+import sys
+from contextlib import closing
 
 import pytest
 from support.browser import SHIFT, Browser
-from support.card import host, profile, xclbin
+from support.card import BUILD, ROOT, host, profile, xclbin
 from support.samples import command, rows, sample, synthetic
+
+sys.path.insert(0, str(BUILD / "python"))
+import xferprof  # noqa: E402
 
 MS = 1_000_000
 READY = "document.body?.dataset.state == 'ready'"
@@ -108,7 +115,10 @@ def test_the_figures_of_any_window_are_the_reports(name, view, tmp_path):
         start_ns = choose.randrange(last_ns * 3 // 4)
         end_ns = start_ns + choose.randrange(last_ns // 10, last_ns // 2)
         page.evaluate(f"viewer.measure({{start_ns: {start_ns}, end_ns: {end_ns}}})")
-        assert_window_equals_report(page, trace)
+        expected = assert_window_equals_report(page, trace)
+        both = """select total(max(0, min(end_ns, {end_ns}) - max(start_ns, {start_ns}))) from device_states
+                  where computing > 0 and uploading + downloading > 0"""
+        assert rows(trace, both.format(**page.evaluate("viewer.window"))) == [(expected["overlap_ns"] or 0,)]
 
 
 def test_a_summarised_page_is_smaller_says_so_and_loses_no_transfer(view, tmp_path):
@@ -331,3 +341,135 @@ def test_a_large_trace_paints_a_preview_and_then_has_every_operation(view, tmp_p
     page.wait_for("performance.getEntriesByName('painted').length == 2")
     assert page.evaluate("document.getElementById('summarised').hidden")
     assert page.evaluate("viewer.timeline.series.find((each) => each.kind == 'h2d').count") == 27_000
+
+
+def window_of(page):
+    return [tuple(page.evaluate("viewer.window").values())]
+
+
+def test_phases_and_iterations_are_jumped_between(view, tmp_path):
+    trace = synthetic(3000, tmp_path, "phases")
+    page = view(trace)
+    [(phase,)] = rows(trace, "select id from phases where iterations order by id limit 1 offset 2")
+    iteration = f"select start_ns, end_ns from iterations where phase_id = {phase}"
+    page.tab.select_option("#phase", str(phase))
+    assert window_of(page) == rows(trace, f"select start_ns, end_ns from phases where id = {phase}")
+    page.press("]", "]", "]", "[")
+    assert window_of(page) == rows(trace, f"{iteration} and number = 1")
+    page.tab.fill("#iteration", "17")
+    page.press("Enter")
+    assert window_of(page) == rows(trace, f"{iteration} and number = 17")
+    page.click_on("#slowest-iteration")
+    [(start_ns, end_ns)] = rows(trace, f"{iteration} order by duration_ns desc limit 1")
+    assert window_of(page) == [(start_ns, end_ns)]
+    assert visible(page)[0] < start_ns < end_ns < visible(page)[1]
+    page.tab.fill("#iteration", "99999")
+    page.press("Enter")
+    assert "no iteration 99999" in page.text("#iteration-status")
+
+
+def test_a_summarised_page_still_has_the_slowest_iteration(view, tmp_path):
+    trace = synthetic(30_000, tmp_path)
+    page = view(trace, "--detail", 2000)
+    page.click_on("#slowest-iteration")
+    [(number,)] = rows(trace, "select number from iterations order by duration_ns desc limit 1")
+    assert f"Iteration {number} " in page.text("#iteration-status")
+
+
+def first_operation_ns(trace):
+    return rows(trace, "select min(start_ns) from device_states")[0][0]
+
+
+def test_two_traces_share_an_axis_from_their_first_operations(view, tmp_path):
+    traces = [synthetic(300, tmp_path, "serial"), synthetic(300, tmp_path, "pipelined")]
+    page = view(traces[0], "--compare", traces[1])
+    assert page.text("#comparison h1") in " ".join(command("diff", *traces).stdout.split())
+    origins = [first_operation_ns(trace) for trace in traces]
+    assert origins[0] != origins[1]
+    places = f"viewer.all.map((each, at) => each.view.x({origins}[at] + {5 * MS}))"
+    box = page.tab.locator("#panes canvas").nth(1).bounding_box()
+    x, y = box["x"] + 400, box["y"] + 70
+    before = page.evaluate(places)
+    page.wheel(x, y, delta_y=-200)
+    page.wait_for(f"{places}[0] != {before[0]}")
+    after = page.evaluate(places)
+    assert (before[0], after[0]) == pytest.approx((before[1], after[1]))
+
+    page.drag(x, y, x + 200, y, modifiers=SHIFT)
+    windows = page.evaluate("viewer.all.map((each) => each.window.start_ns)")
+    assert windows[0] - origins[0] == pytest.approx(windows[1] - origins[1], abs=1)
+    assert_window_equals_report(page, traces[0])
+    assert all(trace.name in page.text("#window") for trace in traces)
+    page.click_on("#side-b")
+    page.wait_for(f"{READY} && viewer == viewer.all[1]")
+    assert page.text("#answer h1") == report(traces[1])["verdict"]["headline"]
+    page.evaluate(f"viewer.measure({{start_ns: {MS}, end_ns: {9 * MS}}})")
+    assert_window_equals_report(page, traces[1])
+
+
+def test_emulation_is_compared_by_its_projection_and_simulated_time_only_with_its_like(view, tmp_path):
+    board, simulated = sample("awkward", tmp_path), sample("simulated_only", tmp_path)
+    page = view(sample("emulated", tmp_path), "--compare", board)
+    assert page.evaluate("viewer.all.map((each) => each.timeline.data.clock)") == ["projected", "wall"]
+    for options, words in [
+        (["--compare", simulated], "simulated_only.db has simulated time"),
+        (["--compare", tmp_path / "absent.db"], "absent.db"),
+        (["--compare", sample("kinds", tmp_path), "--range", "frame"], "kinds.db, no region"),
+    ]:
+        assert words in command("view", board, *options, status=2).stderr
+    assert not board.with_suffix(".html").exists()
+
+
+def test_in_a_notebook_diff_and_whatif_draw_both_timelines(browser, tmp_path):
+    serial = xferprof.open(synthetic(300, tmp_path, "serial"))
+    prediction = serial.whatif(pipeline=2)
+    for result, name in (serial.diff(synthetic(300, tmp_path)), "pipelined"), (prediction, "--pipeline 2"):
+        (tmp_path / "cell.html").write_text("<meta charset=utf-8>" + result._repr_html_())
+        page = browser.open(tmp_path / "cell.html")
+        page.wait_for(READY, in_frame=True)
+        assert name in page.evaluate("document.querySelectorAll('#panes h3')[1].innerText", in_frame=True)
+        assert (page.errors, page.requests) == ([], [])
+        assert pickle.loads(pickle.dumps(result)) == result
+    drawn_ns = page.evaluate("viewer.all[1].timeline.data.report.devices[0].span_ns", in_frame=True)
+    assert drawn_ns == pytest.approx(prediction.predicted_ns, rel=0.01)
+    page.close()
+
+
+def test_the_source_has_each_lines_time_and_leads_to_its_longest_call(view, tmp_path):
+    trace = profile(tmp_path, [host("serial"), xclbin("vadd_x1")]).path
+    [(line, call, calls)] = rows(
+        trace,
+        "select line, id, count(*) from calls where role = 'wait' group by line having max(duration_ns)",
+    )
+    text = (ROOT / "examples/serial.cpp").read_text().splitlines()[line - 1]
+    assert text.strip() not in xferprof.open(trace).html()
+    page = view(trace, "--source")
+    assert text.strip() in page.text(f"[data-line='{line}']")
+    [times] = page.evaluate(f"viewer.timeline.data.source[0].lines.filter((each) => each.line == {line})")
+    assert times["calls"] >= calls
+    assert [(times["call_ns"],)] == rows(trace, f"select sum(duration_ns) from calls where line = {line}")
+    exposed_ns = page.evaluate("viewer.timeline.data.source[0].lines.map((each) => each.exposed_ns ?? 0)")
+    assert [(sum(exposed_ns),)] == rows(trace, "select exposed_ns from overlap")
+    page.click_on(f"[data-line='{line}'] button")
+    assert selected_id(page) == call
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "words"),
+    [
+        ("host.cpp", "changed", "may have moved"),
+        ("id_rsa", "refused", "no C, C++"),
+        ("", "missing", "not be read"),
+    ],
+)
+def test_a_source_that_changed_is_absent_or_is_no_source_says_so(view, tmp_path, name, state, words):
+    trace = sample("awkward", tmp_path)
+    path = tmp_path / (name or "absent.cpp")
+    if name:
+        path.write_text("\n" * 9 + "</script><img src=x> contents\n")
+    with closing(sqlite3.connect(trace)) as database, database:
+        database.execute("update _texts set text = ? where text = 'host.cpp'", [str(path)])
+    page = view(trace, "--source")
+    assert words in page.text("#source")
+    assert "6.00 ms" in page.text("[data-line='10']")
+    assert ("<img src=x> contents" in page.text("#source")) == (state == "changed")

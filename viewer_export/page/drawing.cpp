@@ -12,8 +12,8 @@ Series& Drawing::series(SeriesRole role, const Lane& lane) {
   return series_.try_emplace({lane, role}, detail_, texts_, role != SeriesRole::items).first->second;
 }
 
-void Drawing::add_state(const Slice& slice) {
-  states_.try_emplace(slice.lane.device, detail_, windows_, clock_).first->second.add(slice);
+void Drawing::add_flight(DeviceId device, const Flight& flight) {
+  states_.try_emplace(device, detail_, windows_).first->second.add(flight);
 }
 
 nlohmann::ordered_json Drawing::finish(const Catalog& catalog, Blobs& blobs) {

@@ -4,7 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "viewer_export/page/items.h"
-#include "viewer_export/page/states.h"
+#include "viewer_export/page/strip.h"
 
 namespace xferprof::timeline {
 
@@ -13,8 +13,7 @@ enum class SeriesRole { items, gaps, path };
 
 class Drawing {
  public:
-  Drawing(PageTexts& texts, const std::vector<Interval>& windows, Clock clock)
-      : texts_(texts), windows_(windows), clock_(clock) {}
+  Drawing(PageTexts& texts, const std::vector<Interval>& windows) : texts_(texts), windows_(windows) {}
   Drawing(const Drawing&) = delete;
   Drawing& operator=(const Drawing&) = delete;
 
@@ -22,7 +21,7 @@ class Drawing {
   void summarise(Interval rest, int64_t cells);
 
   Series& series(SeriesRole role, const Lane& lane);
-  void add_state(const Slice& slice);
+  void add_flight(DeviceId device, const Flight& flight);
 
   // Ends the drawing. The result has `summarised`, `series`, `columns` and `states`.
   nlohmann::ordered_json finish(const Catalog& catalog, Blobs& blobs);
@@ -30,10 +29,9 @@ class Drawing {
  private:
   PageTexts& texts_;
   const std::vector<Interval>& windows_;
-  Clock clock_;
   Detail detail_;
   std::map<std::pair<Lane, SeriesRole>, Series> series_;
-  std::map<DeviceId, States> states_;
+  std::map<DeviceId, Strip> states_;
 };
 
 }  // namespace xferprof::timeline

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/analysis/measure/activity.h"
 #include "core/analysis/statistics.h"
 #include "core/common/progress.h"
 #include "viewer_export/page/drawing.h"
@@ -35,23 +36,28 @@ int64_t count_selected(const TraceReader& trace, const Selection& selection, int
 
 class TimelineData {
  public:
-  TimelineData(const TraceReader& trace, const Selection& selection, Clock clock, int64_t most_intervals)
+  TimelineData(const TraceReader& trace, const Summary& summary, Clock clock, int64_t most_intervals)
       : trace_(trace),
         catalog_(trace.catalog()),
-        selection_(selection),
+        selection_(summary.selection),
         clock_(clock),
         texts_(catalog_),
         totals_(catalog_),
-        drawing_(texts_, windows_, clock) {
-    if (windows_clip(trace, clock)) windows_ = selection.windows;
+        drawing_(texts_, windows_) {
+    for (const DeviceMeasures& device : summary.measures.devices) {
+      for (const UnitUse& unit : device.units) {
+        if (unit.unseen_runs > 0) unseen_units_.emplace(device.overlap.device, unit.cu);
+      }
+    }
+    if (windows_clip(trace, clock)) windows_ = selection_.windows;
     const Interval hull = Selection{windows_}.hull();
     const Ns last_ns = clock == Clock::wall ? trace.duration_ns() : std::max<Ns>(0, last_simulated_ns(trace));
     extent_.start_ns = std::clamp<Ns>(hull.start_ns, 0, last_ns);
     extent_.end_ns = std::clamp(hull.end_ns, extent_.start_ns, last_ns);
     const int64_t count =
-        count_selected<Transfer, Run, Call, Range, IdleGap>(trace, selection, most_intervals);
+        count_selected<Transfer, Run, Call, Range, IdleGap>(trace, selection_, most_intervals);
     if (std::min(count, most_intervals) > kMostWithoutPreview) {
-      preview_.emplace(texts_, windows_, clock).summarise(extent_, kPreviewCells);
+      preview_.emplace(texts_, windows_).summarise(extent_, kPreviewCells);
     }
     if (count <= most_intervals) return;
     // The exact part has its share of the idle gaps too.
@@ -124,8 +130,22 @@ class TimelineData {
     totals_.add(slice);
     if (slice.operation() == nullptr) return;
     ++operations_;
-    drawing_.add_state(slice);
-    if (preview_) preview_->add_state(slice);
+    const std::optional<Flight> flight = flight_in(slice);
+    if (!flight) return;
+    drawing_.add_flight(slice.lane.device, *flight);
+    if (preview_) preview_->add_flight(slice.lane.device, *flight);
+  }
+
+  std::optional<Flight> flight_in(const Slice& slice) const {
+    const auto* run = slice.as<Run>();
+    if (slice.operation()->status != Status::ok || (run != nullptr && run->kind == RunKind::continuous))
+      return {};
+    // A transfer's simulated length means nothing.
+    if (clock_ == Clock::simulated)
+      return run != nullptr ? std::optional(Flight{InFlight::run, slice.time}) : std::nullopt;
+    if (!finished(*slice.operation())) return {};
+    if (run == nullptr) return flight_of(*slice.as<Transfer>(), slice.time);
+    return flight_of(*run, slice.time, end_unseen(*run) && unseen_units_.count({run->device, run->cu}) > 0);
   }
 
   void add_gaps() {
@@ -193,6 +213,7 @@ class TimelineData {
   Clock clock_;
   std::vector<Interval> windows_;
   Interval extent_;
+  std::set<std::pair<DeviceId, CuId>> unseen_units_;
 
   int64_t exact_slices_ = -1;
   int64_t cells_ = 1;
@@ -208,10 +229,10 @@ class TimelineData {
 
 }  // namespace
 
-DataJson timeline_json(const TraceReader& trace, const Selection& selection, Clock clock,
-                       const CriticalPath& path, int64_t most_intervals, Blobs& blobs) {
-  TimelineData data(trace, selection, clock, most_intervals);
-  data.read(path);
+DataJson timeline_json(const TraceReader& trace, const Summary& summary, Clock clock, int64_t most_intervals,
+                       Blobs& blobs) {
+  TimelineData data(trace, summary, clock, most_intervals);
+  data.read(clock == Clock::wall ? summary.critical_path : CriticalPath());
   return data.json(blobs);
 }
 

@@ -1,6 +1,14 @@
 // The top of the page: the report's verdict, key figures, split of the recording, and findings.
 import { button, byId, element, fill, swatch } from "./dom.js";
-import { formatBytes, formatCount, formatDuration, formatPercent, formatPlace, shellWord } from "./format.js";
+import {
+  formatBytes,
+  formatCount,
+  formatDuration,
+  formatPercent,
+  formatPlace,
+  shellWord,
+  sideName,
+} from "./format.js";
 import { hiddenWords } from "./inspector.js";
 
 const MOST_WARNINGS = 3;
@@ -118,18 +126,20 @@ function splitBar(split, title) {
 }
 
 /** @param {import("./types.js").PageData} page @param {import("./types.js").TimelineData} data */
-export function showAnswer(page, { report, clock }) {
+export function showAnswer(page, data) {
+  const { report, clock } = data;
   const used = report.devices.filter((device) => device.span_ns > 0 || device.mode !== "hw");
   const timed = used.length > 0 && used.every((device) => device.mode === "hw");
   const unrated = used.filter((device) => device.mode === "hw" && device.reason);
   const notes = [...report.verdict.notes, ...report.assumptions];
   for (const { reason } of unrated) notes.push(`No hidden fraction (${reason}).`);
-  const projected = clock !== "projected" && page.timelines.find((each) => each.clock === "projected");
+  const projected = !page.comparison && clock !== "projected" && page.timelines.find((each) => each.clock === "projected");
   const warnings = report.warnings.slice(0, MOST_WARNINGS).map((each) => `Warning: ${each}`);
   if (report.warnings.length > MOST_WARNINGS) warnings.push("The Diagnostics table has more.");
   const tabled = timed && used.length > 2;
   fill(
     byId("answer"),
+    page.comparison && element("h3", {}, sideName(page, data)),
     ...report.opening.map((each) => element("span", { class: "badge" }, each)),
     element("h1", {}, report.verdict.headline),
     notes.length > 0 && element("p", { class: "notes" }, notes.join(" ")),
@@ -147,7 +157,7 @@ export function showAnswer(page, { report, clock }) {
         element("span", {}, element("b", {}, "Projected onto hardware. "), projected.report.verdict.headline),
         button("Show", () => byId("clock-projected").click(), { "aria-label": "Show the projection" }),
       ),
-    timed && splitBar(report.recording, page.selected ? "Selected part" : "Whole recording"),
+    timed && splitBar(report.recording, data.selected ? "Selected part" : "Whole recording"),
   );
 }
 
@@ -160,7 +170,7 @@ export function showFindings(viewer) {
       finding.whatif &&
       (viewer.page.in_notebook
         ? `trace.whatif(${finding.whatif_python})`
-        : `xferprof whatif ${shellWord(viewer.page.trace_name)} ${finding.whatif}`);
+        : `xferprof whatif ${shellWord(viewer.timeline.data.trace_name)} ${finding.whatif}`);
     const summary = element(
       "summary",
       {},

@@ -46,7 +46,8 @@ export async function readColumn(blob, values) {
 
 /**
  * Turns differences into values.
- * @param {Int32Array} steps
+ * @template {Float64Array | Int32Array} Values
+ * @param {Values} steps
  */
 export function addUp(steps) {
   for (let at = 1; at < steps.length; at++) steps[at] += steps[at - 1];

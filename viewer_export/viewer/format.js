@@ -47,6 +47,16 @@ export function roundStep(least) {
 /** @param {string} path */
 export const withoutFolders = (path) => path.slice(path.lastIndexOf("/") + 1);
 
+/**
+ * A trace's name in a comparison.
+ * @param {import("./types.js").PageData} page @param {import("./types.js").TimelineData} data
+ */
+export function sideName(page, data) {
+  const name = withoutFolders(data.trace_name);
+  const changes = data.report.trace_info.prediction;
+  return `${page.timelines.indexOf(data) === 0 ? "A" : "B"}: ${changes ? `${name} (${changes})` : name}`;
+}
+
 /** @param {import("./types.js").Place | null} place */
 export function formatPlace(place) {
   if (!place?.file) return place?.caller ?? "";

@@ -32,8 +32,11 @@ function walkAcross(viewer, step) {
   }
 }
 
-/** @param {Viewer} viewer @param {AbortSignal} signal */
-export function followKeys(viewer, signal) {
+/**
+ * @param {Viewer} viewer @param {AbortSignal} signal
+ * @param {boolean} leads whether it also takes the keys that are pressed on no canvas
+ */
+export function followKeys(viewer, signal, leads) {
   const { view, canvas } = viewer;
   /** @type {number | undefined} */
   let pointerX;
@@ -49,9 +52,11 @@ export function followKeys(viewer, signal) {
     a: () => view.pan(-view.width / 8),
     d: () => view.pan(view.width / 8),
     f: () => view.frame(chosen() ?? viewer.window ?? viewer.active, 0.1),
-    0: () => view.frame(viewer.timeline.data, 0.01),
+    0: () => view.frame(viewer.extent, 0.01),
     m: () => viewer.measure(chosen() ?? { start_ns: view.from, end_ns: view.to }),
     "/": () => byId("search").focus(),
+    "[": () => document.getElementById("previous-iteration")?.click(),
+    "]": () => document.getElementById("next-iteration")?.click(),
     "?": () => byId("help-button").click(),
     escape: () => (viewer.selected ? viewer.select(-1) : viewer.measure(null)),
     arrowleft: () => walkAlong(viewer, -1),
@@ -62,9 +67,12 @@ export function followKeys(viewer, signal) {
   /** @param {KeyboardEvent} event */
   function press(event) {
     const key = event.key.toLowerCase();
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement) return;
+    const { target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) return;
+    if (viewer.all.some((each) => each.canvas === target) ? target !== canvas : !leads) return;
     // Elsewhere the arrows scroll the page.
-    if (!actions[key] || (key.startsWith("arrow") && event.target !== canvas)) return;
+    if (!actions[key] || (key.startsWith("arrow") && target !== canvas)) return;
     event.preventDefault();
     actions[key]();
     hideTooltip();

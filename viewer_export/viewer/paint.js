@@ -139,10 +139,11 @@ function paintLabels({ view, palette }, context, lanes) {
 
 /** @param {import("./viewport.js").Viewport} view */
 function ticksOf(view) {
-  const digits = formatInstant(view.to, view.nsPerPixel * 50).length;
+  const digits = formatInstant(view.axis.to, view.nsPerPixel * 50).length;
   const step = roundStep(view.nsPerPixel * (30 + 7 * digits));
   const ticks = [];
-  for (let ns = Math.max(0, Math.ceil(view.from / step)) * step; ns < view.to; ns += step) ticks.push(ns);
+  const first = Math.ceil(Math.max(view.axis.from, -view.origin) / step) * step + view.origin;
+  for (let ns = first; ns < view.to; ns += step) ticks.push(ns);
   return { step, ticks };
 }
 
@@ -157,18 +158,13 @@ function paintAxis(viewer, context) {
   const clock = { wall: "Wall time", simulated: "Simulated time", projected: "Projected time" }[
     timeline.data.clock
   ];
-  context.fillText(
-    timeline.data.report.trace_info.origin === "predicted" && timeline.data.clock === "wall"
-      ? "Predicted time"
-      : clock,
-    12,
-    12,
-  );
+  const predicted = timeline.data.report.trace_info.origin === "predicted" && timeline.data.clock === "wall";
+  context.fillText(viewer.page.comparison ? "From first operation" : predicted ? "Predicted time" : clock, 12, 12);
   const { step, ticks } = ticksOf(view);
   for (const ns of ticks) {
     const x = Math.round(view.x(ns));
     context.fillRect(x, AXIS_HEIGHT - 7, 1, 6);
-    const text = formatInstant(ns, step);
+    const text = formatInstant(ns - view.origin, step);
     if (x + context.measureText(text).width + 4 < view.width) context.fillText(text, x + 3, 12);
   }
   if (search) {

@@ -1,4 +1,4 @@
-// A device's time as stretches of one state each (page/states.h): the strip, and the figures of a window.
+// A device's time as stretches of one state each (page/strip.h): the strip, and the figures of a window.
 import { readColumn } from "./columns.js";
 import { TrackBuilder } from "./track.js";
 
@@ -84,9 +84,10 @@ export class DeviceStates {
   /**
    * What `report --from --to` gives for the window.
    * @param {import("./types.js").Span} window @param {import("./types.js").ReportDevice} whole
-   * @returns {import("./types.js").Figures}
+   * @param {boolean} simulated whether the states are a simulator's, which sees every run
+   * @returns {import("./types.js").WindowFigures}
    */
-  figures(window, whole) {
+  figures(window, whole, simulated) {
     const { totals, edges } = this.totals(window);
     /** @param {number} all @param {number} none */
     const time = (all, none = 0) =>
@@ -94,13 +95,21 @@ export class DeviceStates {
     const transfer = time(State.transfer);
     const compute = time(State.compute);
     const overlap = time(State.transfer | State.compute);
+    // A 0 would say that nothing of the kind happened, where nothing of the kind can be seen.
+    const streams = time(State.other) > 0 && whole.stream_ns > 0;
+    const syncs = time(State.other) > 0 && whole.cache_ns > 0;
+    const unwatched = whole.compute_units.some((unit) => unit.free_running || unit.continuous_runs > 0);
+    const noLink = whole.transfer_ns === null || (transfer === 0 && (streams || syncs));
+    const noCompute =
+      !simulated &&
+      (whole.compute_ns === null || (compute === 0 && (streams || unwatched || time(State.unseenRun) > 0)));
     const figures = {
       span_ns: time(0) - edges,
-      transfer_ns: transfer,
-      compute_ns: compute,
-      overlap_ns: overlap,
-      exposed_ns: transfer - overlap,
-      idle_ns: time(0, IN_FLIGHT) - edges,
+      transfer_ns: noLink ? null : transfer,
+      compute_ns: noCompute ? null : compute,
+      overlap_ns: noLink || noCompute ? null : overlap,
+      exposed_ns: noLink || noCompute ? null : transfer - overlap,
+      idle_ns: noCompute && (!streams || whole.mode !== "hw") ? null : time(0, IN_FLIGHT) - edges,
       hidden_fraction: null,
       hidden_fraction_min: null,
       hidden_fraction_max: null,

@@ -49,7 +49,7 @@ function timingTable(title, { rows, count }) {
 }
 
 /** @param {import("./types.js").TimelineData} data @returns {Table[]} */
-function tablesOf({ report, kernels, calls, regions, buffers, memory, clock }) {
+function tablesOf({ report, kernels, calls, regions, buffers, memory, clock, iterations }) {
   /** @param {number} id */
   const device = (id) => (report.devices.length > 1 ? id : null);
   /** @param {(each: import("./types.js").ReportDevice) => Row[]} rowsOf */
@@ -152,6 +152,42 @@ function tablesOf({ report, kernels, calls, regions, buffers, memory, clock }) {
           call: idle.place?.call_id,
         })),
       ),
+    },
+    {
+      title: "Phases",
+      jump: "Show the phase",
+      columns: [
+        ["Id", String],
+        ["Name"],
+        ["Lasts", formatDuration],
+        ["Iterations", formatCount],
+        ["Period", formatDuration],
+        ["Median", formatDuration],
+        ["p99", formatDuration],
+        ["Limited by"],
+      ],
+      rows: (clock === "simulated" ? [] : report.phases).map((phase) => ({
+        cells: [
+          phase.id,
+          phase.name,
+          phase.end_ns - phase.start_ns,
+          phase.iterations,
+          phase.loop?.period_ns ?? null,
+          phase.loop?.p50_ns ?? null,
+          phase.loop?.p99_ns ?? null,
+          phase.limited_by,
+        ],
+        place: phase,
+      })),
+    },
+    {
+      title: "Slowest iterations",
+      jump: "Show the iteration",
+      columns: [["Phase", String], ["Iteration", String], ["Takes", formatDuration], ["Slow in"]],
+      rows: iterations.slowest.map((row) => ({
+        cells: [row.phase_id, row.number, row.end_ns - row.start_ns, row.slow_because || null],
+        place: row,
+      })),
     },
     {
       title: "Critical path",

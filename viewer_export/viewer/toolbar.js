@@ -16,9 +16,11 @@ function searchBox(viewer) {
   let timer = 0;
   /** @param {1 | -1 | 0} step */
   async function update(step) {
-    await viewer.timeline.loadDetails();
-    if (box.value !== searched)
-      viewer.search = (searched = box.value) ? new Search(viewer.timeline, searched) : null;
+    await Promise.all(viewer.all.map((each) => each.timeline.loadDetails()));
+    if (box.value !== searched) {
+      searched = box.value;
+      for (const each of viewer.all) each.search = searched ? new Search(each.timeline, searched) : null;
+    }
     const { search } = viewer;
     if (search && step) viewer.reveal(search.move(step));
     const total = formatCount(search?.items.length ?? 0);
@@ -48,8 +50,8 @@ export function showToolbar(viewer) {
   const banks = button(
     "By bank",
     async () => {
-      await timeline.loadDetails();
-      viewer.splitBanks(!viewer.byBank);
+      await Promise.all(viewer.all.map((each) => each.timeline.loadDetails()));
+      for (const each of viewer.all) each.splitBanks(!each.byBank);
       banks.setAttribute("aria-pressed", String(viewer.byBank));
     },
     { id: "by-bank", "aria-pressed": "false" },
@@ -73,11 +75,11 @@ export function showToolbar(viewer) {
       move("−", "Zoom out (S)", () => view.zoom(2)),
       move("+", "Zoom in (W)", () => view.zoom(0.5)),
       move("Fit", "Fit the operations", () => view.frame(viewer.active, 0.01)),
-      move("All", "All of the recording (0)", () => view.frame(timeline.data, 0.01)),
+      move("All", "All of the recording (0)", () => view.frame(viewer.extent, 0.01)),
     ),
     help,
   );
-  const grid = page.timelines.find(({ clock }) => clock === timeline.data.clock)?.summarised;
+  const grid = page.timelines.find(({ report }) => report === timeline.data.report)?.summarised;
   byId("summarised").hidden = !grid;
   if (!grid) return;
   const from = Math.max(grid.exact_until_ns, Math.round((timeline.data.start_ns + timeline.data.end_ns) / 2));
@@ -92,7 +94,7 @@ export function showToolbar(viewer) {
     element(
       "code",
       {},
-      `xferprof view ${shellWord(page.trace_name)} --from ${from}ns --to ${from + length}ns -o part.html`,
+      `xferprof view ${shellWord(timeline.data.trace_name)} --from ${from}ns --to ${from + length}ns -o part.html`,
     ),
   );
 }
@@ -101,7 +103,8 @@ export function showToolbar(viewer) {
  * Names only what this trace has.
  * @param {import("./viewer.js").Viewer} viewer
  */
-export function showLegend({ lanes, timeline, palette }) {
+export function showLegend({ all, timeline, palette }) {
+  const lanes = all.flatMap((each) => each.lanes);
   const layers = lanes.flatMap((lane) => lane.bands).flatMap((band) => band.layers);
   const tints = [...new Set(layers.filter(({ track }) => track.items.length > 0).map(({ tint }) => tint))];
   if (timeline.states.size > 0) tints.push("state-idle");
@@ -109,7 +112,9 @@ export function showLegend({ lanes, timeline, palette }) {
   const keys = (prefix) =>
     tints.filter((tint) => tint.startsWith(prefix)).map((tint) => swatch(tint, tintWords(tint)));
   let seen = 0;
-  for (let item = 0; item < timeline.count; item++) seen |= timeline.styles[item];
+  for (const { styles } of all.map((each) => each.timeline)) {
+    for (let item = 0; item < styles.length; item++) seen |= styles[item];
+  }
   /** @type {[number, string][]} */
   const looks = [
     [Style.inferred | Style.endInferred, "Inferred edge"],

@@ -18,15 +18,16 @@ export const Style = {
  *
  * @typedef {object} PageData
  * @property {string} version
- * @property {string} trace_name
- * @property {string} command
  * @property {boolean} in_notebook
- * @property {boolean} selected whether it holds only a part of the trace
  * @property {string[]} tints
- * @property {TimelineData[]} timelines
+ * @property {TimelineData[]} timelines one for each clock; in a comparison, one for each trace
+ * @property {{doubts: string[], headline: string, changes: string[][]} | null} comparison
  *
  * @typedef {object} TimelineData The numbers under `columns`, `arguments` and `buffer_facts` name blobs.
  * @property {"wall" | "simulated" | "projected"} clock
+ * @property {string} trace_name
+ * @property {string} command
+ * @property {boolean} selected whether it holds only a part of the trace
  * @property {number} start_ns
  * @property {number} end_ns
  * @property {number} operations
@@ -45,6 +46,17 @@ export const Style = {
  * @property {{kind: string, count: number, bytes: number, rate: number}[]} rates
  * @property {{device: number, bank: string, peak_bytes: number, points: [number, number][]}[]} memory
  * @property {Report} report
+ * @property {{count: number, phase_id: number, number: number, start_ns: number, end_ns: number,
+ *   slowest: (Span & {phase_id: number, number: number, slow_because: string})[]}} iterations
+ * @property {SourceFile[] | null} source
+ *
+ * @typedef {{path: string, state: "current" | "changed" | "missing" | "refused", text: string[],
+ *   lines: SourceLine[]}} SourceFile
+ * @typedef {Span & {line: number, call_id: number, calls?: number, call_ns?: number, run_ns?: number,
+ *   exposed_ns?: number, idle_ns?: number}} SourceLine its span is that of its longest call
+ * @typedef {Span & {id: number, name: string, iterations: number | null, limited_by: string,
+ *   loop: {period_ns: number, p50_ns: number | null, p99_ns: number | null, max_ns: number | null,
+ *     slowest: (Span & {number: number}) | null} | null}} Phase
  *
  * @typedef {{kind: string, name: string, group: string, process: number, device: number, cu: number,
  *   count: number}} SeriesData
@@ -66,6 +78,7 @@ export const Style = {
  * @property {Record<string, number>} recording
  * @property {ReportDevice[]} devices
  * @property {import("./inside_cus.js").InsideCu[]} inside_cus
+ * @property {Phase[]} phases
  * @property {Finding[]} findings
  * @property {{severity: string, kind: string, count: number, message: string}[]} diagnostics
  * @property {string[]} opening the doubts, and what failed or never finished
@@ -88,6 +101,7 @@ export const Style = {
  * @property {number | null} overlap_efficiency
  * @property {string | null} reason
  *
+ * @typedef {{[Key in keyof Figures]: Figures[Key] | null}} WindowFigures
  * @typedef {Figures & Span & {device_id: number, name: string | null, mode: string, stream_ns: number,
  *   cache_ns: number, directions: Traffic[], banks: Traffic[], compute_units: Unit[], link_fits: Fit[],
  *   idle_causes: (Span & {cause: string, total_ns: number, place: Place | null})[]}} ReportDevice

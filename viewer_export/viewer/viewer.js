@@ -5,26 +5,34 @@ import { bandOf, layOut, nearestIn } from "./layout.js";
 import { linksOf } from "./links.js";
 import { paint } from "./paint.js";
 import { Palette } from "./palette.js";
-import { AXIS_HEIGHT, Viewport } from "./viewport.js";
+import { AXIS_HEIGHT } from "./viewport.js";
 
 /**
  * @typedef {import("./types.js").Span} Span
  * @typedef {{item: number, band: import("./layout.js").Band}} Placed
+ * @typedef {{scroller: HTMLElement, canvas: HTMLCanvasElement, view: import("./viewport.js").Viewport,
+ *   active: Span, extent: Span}} Pane `active` has every operation on the axis, and `extent` all of it
  */
 
 const MOST_HEIGHT = 620;
 const REACH_PIXELS = 3;
 
 export class Viewer {
-  /** @param {import("./types.js").PageData} page @param {import("./timeline.js").Timeline} timeline */
-  constructor(page, timeline) {
+  /**
+   * @param {import("./types.js").PageData} page @param {import("./timeline.js").Timeline} timeline
+   * @param {Pane} pane
+   */
+  constructor(page, timeline, pane) {
     this.page = page;
     this.timeline = timeline;
-    this.scroller = byId("lanes");
-    this.canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
+    this.scroller = pane.scroller;
+    this.canvas = pane.canvas;
+    this.view = pane.view;
+    this.active = pane.active;
+    this.extent = pane.extent;
+    /** @type {Viewer[]} this one, and any other on its axis */
+    this.all = [this];
     this.palette = new Palette();
-    this.view = new Viewport(timeline.data);
-    this.active = timeline.activeSpan();
     this.byBank = false;
     this.lanes = layOut(timeline, false);
     /** @type {Placed | null} */
@@ -43,19 +51,22 @@ export class Viewer {
     const last = this.lanes[this.lanes.length - 1];
     const whole = AXIS_HEIGHT + (last ? last.top + last.height : 0);
     const { view } = this;
-    view.height = Math.min(whole, MOST_HEIGHT);
+    view.height = Math.min(whole, MOST_HEIGHT / this.all.length);
     this.scroller.style.height = `${view.height}px`;
-    byId("all-lanes").style.height = `${whole}px`;
-    view.width = Math.max(240, this.scroller.clientWidth);
-    view.left = view.width < 700 ? 112 : 148;
+    /** @type {HTMLElement} */ (this.canvas.parentElement).style.height = `${whole}px`;
+    // Only one of two may have a scroll bar, and an instant must lie at the same place in both.
+    const width = Math.max(240, Math.min(...this.all.map(({ scroller }) => scroller.clientWidth)));
+    for (const each of this.all) Object.assign(each.view, { width, left: width < 700 ? 112 : 148 });
     this.paintNow();
   }
 
   paintNow() {
     cancelAnimationFrame(this.frameRequest);
     this.frameRequest = 0;
-    this.view.scroll = Math.round(this.scroller.scrollTop);
-    paint(this);
+    for (const each of this.all) {
+      each.view.scroll = Math.round(each.scroller.scrollTop);
+      paint(each);
+    }
   }
 
   redraw() {
@@ -90,6 +101,7 @@ export class Viewer {
 
   /** @param {number} item -1 for none */
   select(item) {
+    for (const each of this.all) each.selected = null;
     this.selected = this.place(item);
     this.arrows = (this.selected ? linksOf(this.timeline, item) : []).flatMap((link) => {
       const [from, to] = [this.place(link.from), this.place(link.to)];
@@ -119,13 +131,19 @@ export class Viewer {
     scroller.scrollTop = Math.max(lowest, Math.min(scroller.scrollTop, top - 8));
   }
 
-  /** @param {Span | null} window */
+  /**
+   * In a comparison, the same part of the axis is measured in both traces.
+   * @param {Span | null} window
+   */
   measure(window) {
-    const { timeline } = this;
-    const [start_ns, end_ns] = [window?.start_ns ?? 0, window?.end_ns ?? 0]
-      .map((ns) => timeline.snap(Math.max(timeline.data.start_ns, Math.min(ns, timeline.data.end_ns))))
-      .sort((a, b) => a - b);
-    this.window = end_ns > start_ns ? { start_ns, end_ns } : null;
+    for (const each of this.all) {
+      const { timeline } = each;
+      const [start_ns, end_ns] = [window?.start_ns ?? 0, window?.end_ns ?? 0]
+        .map((ns) => ns - this.view.origin + each.view.origin)
+        .map((ns) => timeline.snap(Math.max(timeline.data.start_ns, Math.min(ns, timeline.data.end_ns))))
+        .sort((a, b) => a - b);
+      each.window = end_ns > start_ns ? { start_ns, end_ns } : null;
+    }
     showWindow(this);
     this.redraw();
   }

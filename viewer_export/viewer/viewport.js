@@ -3,16 +3,34 @@
 export const AXIS_HEIGHT = 26;
 const LEAST_VISIBLE_NS = 20;
 
+/**
+ * The time that is shown, and its limits, from an origin. Two viewports that share one move together.
+ * @typedef {{least: number, most: number, from: number, to: number}} Axis
+ */
+
+/** @param {import("./types.js").Span} extent @returns {Axis} */
+export function axisOver({ start_ns, end_ns }) {
+  const margin = Math.max(LEAST_VISIBLE_NS, (end_ns - start_ns) / 100);
+  return { least: start_ns - margin, from: start_ns - margin, most: end_ns + margin, to: end_ns + margin };
+}
+
 export class Viewport {
-  /** @param {import("./types.js").Span} extent */
-  constructor({ start_ns, end_ns }) {
-    const margin = Math.max(LEAST_VISIBLE_NS, (end_ns - start_ns) / 100);
-    this.least = this.from = start_ns - margin;
-    this.most = this.to = end_ns + margin;
+  /** @param {Axis} axis @param {number} origin the trace's time at the axis' 0 */
+  constructor(axis, origin) {
+    this.axis = axis;
+    this.origin = origin;
     this.left = 0; // the width of the labels
     this.width = 1;
     this.height = 1;
     this.scroll = 0;
+  }
+
+  get from() {
+    return this.axis.from + this.origin;
+  }
+
+  get to() {
+    return this.axis.to + this.origin;
   }
 
   get nsPerPixel() {
@@ -20,7 +38,7 @@ export class Viewport {
   }
 
   get showsAll() {
-    return this.to - this.from >= (this.most - this.least) * 0.9999;
+    return this.to - this.from >= (this.axis.most - this.axis.least) * 0.9999;
   }
 
   /** @param {number} ns */
@@ -40,9 +58,10 @@ export class Viewport {
 
   /** @param {number} from @param {number} length */
   place(from, length) {
-    length = Math.max(LEAST_VISIBLE_NS, Math.min(length, this.most - this.least));
-    this.from = Math.max(this.least, Math.min(from, this.most - length));
-    this.to = this.from + length;
+    const { axis } = this;
+    length = Math.max(LEAST_VISIBLE_NS, Math.min(length, axis.most - axis.least));
+    axis.from = Math.max(axis.least, Math.min(from - this.origin, axis.most - length));
+    axis.to = axis.from + length;
   }
 
   /** @param {import("./types.js").Span} span @param {number} margin on each side, as a share of the span */

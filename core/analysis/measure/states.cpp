@@ -10,12 +10,26 @@ constexpr size_t kFlightsForSweep = 8;
 
 constexpr uint32_t bit_of(InFlight kind) { return 1U << static_cast<unsigned>(kind); }
 
+Flight flight_of(const Operation& row, InFlight kind, Interval piece) {
+  constexpr Ns kLargestErrorNs = Ns{1} << 52;  // a damaged row must not overflow
+  const Ns cut_ns = row.end_ns - piece.end_ns;
+  const Ns error_ns = std::max<Ns>(0, std::clamp<Ns>(row.end_error_ns, 0, kLargestErrorNs) - cut_ns);
+  return {kind, piece, error_ns, row.end_timing == Timing::bound,
+          known(row.queued_ns) ? row.queued_ns : row.start_ns};
+}
+
 }  // namespace
 
-InFlight in_flight_of(const Transfer& transfer) {
-  if (transfer.kind != TransferKind::dma || transfer.direction == Direction::d2d)
-    return InFlight::other_traffic;
-  return transfer.direction == Direction::h2d ? InFlight::upload : InFlight::download;
+Flight flight_of(const Transfer& transfer, Interval piece) {
+  const bool on_link = transfer.kind == TransferKind::dma && transfer.direction != Direction::d2d;
+  const InFlight way = transfer.direction == Direction::h2d ? InFlight::upload : InFlight::download;
+  return flight_of(transfer, on_link ? way : InFlight::other_traffic, piece);
+}
+
+Flight flight_of(const Run& run, Interval piece, bool unseen) {
+  Flight flight = flight_of(run, unseen ? InFlight::unseen_run : InFlight::run, piece);
+  flight.unit = number(run.cu);
+  return flight;
 }
 
 void StateSweep::add(const Flight& flight) {

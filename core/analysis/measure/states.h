@@ -26,8 +26,6 @@ enum class InFlight : uint8_t {
 };
 inline constexpr size_t kInFlightKinds = 9;
 
-InFlight in_flight_of(const Transfer& transfer);
-
 struct DeviceState {
   Interval time;
   std::array<int32_t, kInFlightKinds> counts{};
@@ -44,6 +42,10 @@ struct Flight {
   Ns asked_ns = 0;
   uint32_t unit = 0;  // a number for a run's CU
 };
+
+// `piece` is a part of the row's time. `unseen` is for a run that may have ended at any time.
+Flight flight_of(const Transfer& transfer, Interval piece);
+Flight flight_of(const Run& run, Interval piece, bool unseen);
 
 // Its memory depends only on what is in flight.
 class StateSweep {

@@ -19,6 +19,12 @@ struct Blob {
 // NULL, an integer, a real, a text (valid UTF-8) or a blob.
 using Cell = std::variant<std::monostate, int64_t, double, std::string, Blob>;
 
+// 0 for any other cell.
+inline int64_t integer_in(const Cell& cell) {
+  const auto* integer = std::get_if<int64_t>(&cell);
+  return integer != nullptr ? *integer : 0;
+}
+
 // `at` counts from 1.
 void bind_cell(sqlite3_stmt* statement, int at, const Cell& cell);
 

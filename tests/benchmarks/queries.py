@@ -1,0 +1,79 @@
+"""Times the manual's named queries on synthetic traces, and prints a Markdown table.
+
+    build/venv/bin/python tests/benchmarks/queries.py [--shape serial] [OPERATIONS...]
+
+Times are processor seconds of `xferprof query`. The peer is one scan of the transfers in the sqlite3 shell. The last row is
+what the derived tables add to the rest of the file. It exits with 1 if a query takes 2 s on a million operations, or more
+than 12 times as long on ten times as many, or if those tables add more than a quarter.
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from analysis import cost_of
+from support.card import ROOT, XFERPROF
+from support.samples import rows, synthetic
+
+MOST_SECONDS, MOST_SLOWDOWN, MOST_GROWTH = 2, 12, 0.25
+# Below this, the time is that of starting the command.
+SHORTEST_SECONDS = 0.05
+DERIVED = """'_states', '_overlaps', '_device_idle', '_iterations', '_loops', '_iteration_marks', '_range_marks',
+             '_phases', '_path', '_findings'"""
+PEER = "A scan of `transfers` in `sqlite3`"
+
+
+def measure(trace: Path) -> dict[str, float]:
+    seconds = {PEER: cost_of("sqlite3", trace, "select sum(end_ns - start_ns) from transfers")[0]}
+    for name in re.findall(r"`--named (\w+)`", (ROOT / "docs/sql.md").read_text()):
+        seconds[f"`{name}`"] = cost_of(XFERPROF, "query", trace, "--named", name, "--with", f"other={trace}")[
+            0
+        ]
+    return seconds
+
+
+def growth_of(trace: Path) -> float:
+    [(derived_bytes,)] = rows(trace, f"select sum(pgsize) from dbstat where name in ({DERIVED})")
+    return derived_bytes / (trace.stat().st_size - derived_bytes)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--shape", choices=["serial", "pipelined", "banks", "phases"], default="pipelined")
+    parser.add_argument("operations", type=int, nargs="*", default=[1_000_000, 10_000_000])
+    arguments = parser.parse_args()
+    times, growths = {}, []
+    for operations in arguments.operations:
+        with tempfile.TemporaryDirectory() as folder:
+            trace = synthetic(operations, Path(folder), arguments.shape)
+            times[operations] = measure(trace)
+            growths.append(growth_of(trace))
+    print(
+        "| Operations |"
+        + "".join(f" {operations:,} |" for operations in times)
+        + "\n|---|"
+        + "--:|" * len(times)
+    )
+    for name in times[arguments.operations[0]]:
+        print(f"| {name} |" + "".join(f" {seconds[name]:.2f} s |" for seconds in times.values()))
+    print("| The derived tables add |" + "".join(f" {growth:.0%} |" for growth in growths))
+    small, large = times.get(1_000_000, {}), times.get(10_000_000, {})
+    missed = [
+        name
+        for name, seconds in small.items()
+        if name != PEER
+        and (seconds >= MOST_SECONDS or large.get(name, 0) > MOST_SLOWDOWN * max(seconds, SHORTEST_SECONDS))
+    ]
+    missed += ["the size"] * (max(growths) > MOST_GROWTH)
+    if missed:
+        print("MISSED:", ", ".join(missed), file=sys.stderr)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
