@@ -15,12 +15,24 @@
 namespace xferprof {
 namespace {
 
-constexpr int kForwarded[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+// With the real-time signals, all that would end us and that tell of no fault of our own.
+constexpr int kForwarded[] = {SIGINT,  SIGTERM, SIGHUP,    SIGQUIT, SIGUSR1, SIGUSR2,
+                              SIGALRM, SIGXCPU, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR};
 // What a host in emulation sends its group as it crashes. It may have chosen emulation after it was started.
 constexpr int kIgnored[] = {SIGSEGV, SIGFPE, SIGABRT, SIGTTOU};
 
 bool is_forwarded(int signal) {
-  return std::find(std::begin(kForwarded), std::end(kForwarded), signal) != std::end(kForwarded);
+  return (signal >= SIGRTMIN && signal <= SIGRTMAX) ||
+         std::find(std::begin(kForwarded), std::end(kForwarded), signal) != std::end(kForwarded);
+}
+
+void forward(const siginfo_t& info, pid_t child, bool own_group) {
+  // Such a signal carries a value, and can only be meant for one process.
+  if (info.si_code == SI_QUEUE) {
+    sigqueue(child, info.si_signo, info.si_value);
+  } else {
+    kill(own_group ? -child : child, info.si_signo);
+  }
 }
 
 // Holds the signals back for sigwaitinfo, and drops those still pending at its end.
@@ -29,7 +41,9 @@ class HeldSignals {
   HeldSignals() {
     sigemptyset(&held);
     sigaddset(&held, SIGCHLD);
-    for (const int signal : kForwarded) sigaddset(&held, signal);
+    for (int signal = 1; signal <= SIGRTMAX; ++signal) {
+      if (is_forwarded(signal)) sigaddset(&held, signal);
+    }
     for (const int signal : kIgnored) sigaddset(&held, signal);
     sigprocmask(SIG_BLOCK, &held, &mask_before_);
     on_child_before_ = signal(SIGCHLD, SIG_DFL);
@@ -103,7 +117,7 @@ int wait_for_child(pid_t child, bool own_group, const HeldSignals& signals, cons
     if (!is_forwarded(signal)) continue;
     // What is sent to our group has reached the program already, unless that has left the group.
     const bool has_reached_it = witness.also_got(info) && getpgid(child) == getpgrp();
-    if (!has_reached_it && info.si_pid != child) kill(own_group ? -child : child, signal);
+    if (!has_reached_it && info.si_pid != child) forward(info, child, own_group);
   }
 }
 

@@ -153,14 +153,14 @@ def signals_received(folder, sendings, *arguments):
             send(recorder.pid, number)
             received += recorder.stdout.readline()
         # The recorder deals with signals one by one, the lowest first, and so with this one last.
-        os.kill(recorder.pid, signal.SIGUSR2)
+        os.kill(recorder.pid, signal.SIGRTMAX)
         return (received + recorder.stdout.read()).split()
 
 
 @pytest.mark.parametrize("arguments", [[], ["alone"]])
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_each_signal_reaches_the_host_once(tmp_path, send, arguments):
-    numbers = [signal.SIGHUP, signal.SIGINT, signal.SIGUSR1]
+    numbers = [signal.SIGHUP, signal.SIGINT, signal.SIGUSR1, signal.SIGPWR, signal.SIGRTMIN]
     received = signals_received(tmp_path, [(send, number) for number in numbers], *arguments)
     assert received == [number.name for number in numbers]
 
