@@ -36,7 +36,6 @@ namespace {
 
 using OptionValues = std::vector<std::pair<std::string, std::string>>;
 
-Voice voice_of(bool in_notebook) { return in_notebook ? Voice::python : Voice::shell; }
 Overwrite overwrite_if(bool force) { return force ? Overwrite::yes : Overwrite::no; }
 
 Changes changes_of(const OptionValues& options) {
@@ -139,15 +138,14 @@ class PythonTrace {
 
   // As text and as JSON.
   std::pair<std::string, std::string> predict(const OptionValues& options, const std::string& phase,
-                                              const std::string& output_path, bool force, bool in_notebook) {
+                                              const std::string& output_path, bool force) {
     const Changes changes = changes_of(options);
     std::optional<OutputFile> output;
     if (!output_path.empty()) output.emplace(new_trace_file(output_path, overwrite_if(force), inputs_));
     const std::lock_guard locked(*mutex_);
     const Prediction prediction =
         whatif(trace_, select(trace_, in_phase(phase)), changes, std::move(output), link_);
-    return {prediction_text(prediction, voice_of(in_notebook)),
-            prediction_json(prediction, voice_of(in_notebook))};
+    return {prediction_text(prediction, Voice::python), prediction_json(prediction, Voice::python)};
   }
 
   // Passes the rows to `take` in lists of `batch_rows`, and returns the columns' names.
@@ -204,7 +202,7 @@ class PythonTrace {
 
   PageOptions page_options(const std::string& name, bool for_notebook) const {
     PageOptions options{name};
-    options.voice = voice_of(for_notebook);
+    options.voice = for_notebook ? Voice::python : Voice::shell;
     options.link = link_;
     if (for_notebook) options.most_intervals = 200'000;  // about 2 MB, as the page is saved with the notebook
     return options;
@@ -240,8 +238,8 @@ void bind_reading(py::module_& module) {
       .def(py::init<const std::string&, SelectionOptions, const std::string&, const std::string&>())
       .def(
           "report",
-          [](PythonTrace& trace, const std::string& format, bool in_notebook) {
-            return report(trace.summary(), parse_report_format(format), voice_of(in_notebook));
+          [](PythonTrace& trace, const std::string& format) {
+            return report(trace.summary(), parse_report_format(format), Voice::python);
           },
           Unlocked())
       .def(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 from collections import namedtuple
 from typing import Any, Mapping, Sequence, Union
 
@@ -17,11 +16,6 @@ Time = Union[str, int, None]
 
 def _words(value: object, unit: str = "") -> str:
     return "" if value is None else value if isinstance(value, str) else f"{value}{unit}"
-
-
-def _in_notebook() -> bool:
-    """There, advice names this package's arguments in place of the command's flags."""
-    return "IPython" in sys.modules and sys.modules["IPython"].get_ipython() is not None
 
 
 def _table(columns: list[str], rows: list[tuple[Any, ...]]) -> Any:
@@ -117,11 +111,11 @@ class Trace:
 
     def report(self, format: str = "text") -> Text:
         """The verdict, the figures and the findings, as "text", "markdown" or "json"."""
-        return Text(self._core.report(format, _in_notebook()))
+        return Text(self._core.report(format))
 
     def summary(self) -> dict[str, Any]:
         """All of the report, with the keys of its JSON form."""
-        return dict(json.loads(self._core.report("json", _in_notebook())))
+        return dict(json.loads(self._core.report("json")))
 
     @property
     def trust(self) -> Trust:
@@ -147,9 +141,7 @@ class Trace:
                 options.append(
                     (name, "" if value is True else _words(value, "B/s" if name.endswith("_rate") else ""))
                 )
-        text, figures = self._core.predict(
-            options, _words(phase), os.fsencode(output or ""), force, _in_notebook()
-        )
+        text, figures = self._core.predict(options, _words(phase), os.fsencode(output or ""), force)
         prediction = Prediction(json.loads(figures), text)
         if prediction["predicted_ns"] is not None:
             prediction._draw = lambda: (
@@ -222,11 +214,11 @@ class Trace:
 
     def __repr__(self) -> str:
         # A notebook saves this beside the page.
-        return self._core.redacted().report("text", _in_notebook())
+        return self._core.redacted().report("text")
 
     def _repr_html_(self) -> str:
         page = self._core.page(self._name, True, False, None, b"")
-        return framed(page) + folded("The report", self._core.redacted().report("text", True))
+        return framed(page) + folded("The report", self._core.redacted().report("text"))
 
 
 def _as_trace(given: Trace | PathLike) -> Trace:

@@ -1,7 +1,9 @@
 """The Python package: what it says of a trace, its notebook form, and its installation."""
 
 import json
+import re
 import sys
+from unittest.mock import ANY
 
 import duckdb
 import nbformat
@@ -46,14 +48,25 @@ def test_a_part_of_a_trace_has_its_own_overlap(serial, tmp_path):
         part.export(tmp_path / "no/part", "parquet")
 
 
+def test_its_advice_names_arguments_and_no_flags(serial):
+    trace = xferprof.open(serial.path)
+    said = trace.report("markdown") + repr(trace.whatif(pipeline=2))
+    assert "trace.whatif(pipeline=" in said and "async_transfers=True" in said
+    assert re.findall(r"--[a-z]+", said) == []
+
+
 def test_it_gives_the_command_lines_answers(serial, pipelined):
     trace = xferprof.open(serial.path)
-    assert repr(trace) == trace.report() == command("report", serial.path).stdout
-    assert trace.summary() == json.loads(command("report", serial.path, "--format", "json").stdout)
-    prediction = trace.whatif(pipeline=2, cus={"vadd": 2})
-    assert prediction == json.loads(
-        command("whatif", serial.path, "--pipeline", 2, "--cus", "vadd=2", "--format", "json").stdout
+    assert repr(trace) == trace.report()
+    assert (
+        trace.report().partition("Findings")[0]
+        == command("report", serial.path).stdout.partition("Findings")[0]
     )
+    summary = json.loads(command("report", serial.path, "--format", "json").stdout)
+    assert trace.summary() == {**summary, "hints": ANY}
+    prediction = trace.whatif(pipeline=2, cus={"vadd": 2})
+    printed = command("whatif", serial.path, "--pipeline", 2, "--cus", "vadd=2", "--format", "json").stdout
+    assert prediction == {**json.loads(printed), "assumptions": ANY}
     assert prediction.predicted_ns < prediction.measured_ns
     assert trace.buffer(1) == command("buffer", serial.path, 1).stdout
     assert "hidden" in trace.diff(xferprof.open(pipelined.path))
