@@ -65,7 +65,7 @@ std::string prediction_text(const Prediction& prediction, Voice voice) {
             fmt::format("{} ({} to {}), with a critical path of {}", duration_text(prediction.predicted_ns),
                         duration_text(prediction.predicted_min_ns),
                         duration_text(prediction.predicted_max_ns), path_text(prediction.path_ns)));
-  page.heading("Assumptions");
+  if (!prediction.assumptions.empty()) page.heading("Assumptions");
   for (const std::string& assumption : say_each(prediction.assumptions, voice)) page.bullet(assumption);
   return page.text();
 }

@@ -7,6 +7,7 @@
 #include "core/analysis/finalise.h"
 #include "core/analysis/model/pageable.h"
 #include "core/analysis/model/saving.h"
+#include "core/analysis/model/sharing.h"
 #include "core/analysis/model/simulation.h"
 #include "core/analysis/statistics.h"
 #include "core/common/error.h"
@@ -229,6 +230,13 @@ class Predictor {
     driver_remarks_.push_back({"assumed.maybe_pageable"});
   }
 
+  bool predicts_sharing(Sharing sharing) const {
+    return std::any_of(parts_.begin(), parts_.end(), [&](const Part& part) {
+      return !part.outcome.obstacle && !part.changes.list().empty() &&
+             has_sharing(part.outcome.rewrite.program, part.outcome.schedule, sharing);
+    });
+  }
+
   void add_assumptions() {
     Remarks& list = prediction_.assumptions = projection_assumptions(model_.catalog);
     VagueRuns vague;
@@ -254,8 +262,10 @@ class Predictor {
       if (holds) list.push_back(std::move(remark));
     };
     const Platform& platform = model_.platform;
-    list.push_back({"assumed.sharing",
-                    {{"link_share", platform.link_slowdown.high}, {"cu_share", platform.cu_slowdown.high}}});
+    add_if(predicts_sharing(Sharing::link),
+           {"assumed.link_sharing", {{"slower_share", platform.link_slowdown.high}}});
+    add_if(predicts_sharing(Sharing::cus),
+           {"assumed.cu_sharing", {{"slower_share", platform.cu_slowdown.high}}});
     add_if(ratio(vague.error_ns, model_.span_ns()) > kNoticeableVagueness,
            {"assumed.late_ends", {{"runs", vague.count}, {"error_ns", vague.error_ns}}});
     add_new(driver_remarks_, list);

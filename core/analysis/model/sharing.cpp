@@ -85,6 +85,19 @@ std::vector<Ns> lengths_alone(const Graph& graph, double link_slowdown, double c
   return lengths_ns;
 }
 
+bool has_sharing(const Program& program, const Schedule& schedule, Sharing sharing) {
+  std::vector<std::tuple<DeviceId, Ns, Ns>> served;
+  for (const Schedule::TaskTime& task : schedule.tasks) {
+    if (task.lane != kNoIndex && program.lanes[task.lane].sharing == sharing && task.served.length_ns() > 0)
+      served.emplace_back(program.lanes[task.lane].device, task.served.start_ns, task.served.end_ns);
+  }
+  std::sort(served.begin(), served.end());
+  const auto overlap = [](const auto& earlier, const auto& later) {
+    return std::get<0>(earlier) == std::get<0>(later) && std::get<1>(later) < std::get<2>(earlier);
+  };
+  return std::adjacent_find(served.begin(), served.end(), overlap) != served.end();
+}
+
 Cost fit_slowdown(const std::vector<const Graph*>& graphs, Sharing sharing, Cost assumed) {
   const double step = assumed.high / kStepsInRange;
   std::vector<double> scatters(2 * kStepsInRange + 1);

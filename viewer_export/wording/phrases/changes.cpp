@@ -63,9 +63,10 @@ Phrases changes_phrases() {
        "badly. The range allows for that; `xferprof calibrate` settles it."},
       {"assumed.pinned",
        "Each transfer of pageable memory gains what pinned memory gained in the calibration."},
-      {"assumed.sharing",
-       "The range allows for a transfer taking up to {link_share} longer beside one the other way, and a run "
-       "up to {cu_share} longer beside each other run."},
+      {"assumed.link_sharing",
+       "Uploads and downloads overlap. The range allows for that making them up to {slower_share} longer."},
+      {"assumed.cu_sharing",
+       "Runs overlap. The range allows for each making the others up to {slower_share} longer."},
       {"assumed.phase_stays", "Phase {phase} keeps its order: {why}."},
       {"assumed.late_ends",
        "{runs:run} whose end was noticed late took all of that time; up to {error_ns} of it may not be "
