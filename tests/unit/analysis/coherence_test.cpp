@@ -21,5 +21,31 @@ TEST(Coherence, SharingIsAssumedOnlyWhereThePredictionHasIt) {
   EXPECT_THAT(assumes(pipeline_of(3, true)), testing::Pair(1, 1));
 }
 
+// Each item goes through one card and then the other, by way of the host.
+TEST(Coherence, TheStagesOfAChainAreAPipelineAndDoNotTakeTurns) {
+  TraceBuilder host;
+  struct Card {
+    DeviceId device;
+    CuId cu;
+    BufferId in, out;
+  };
+  std::vector<Card> cards;
+  for (const bool first : {true, false})
+    cards.push_back({first ? host.current_device().id : host.device("other"), host.cu("vadd"),
+                     host.buffer(1'000'000), host.buffer(1'000'000)});
+  Ns now_ns = 0;
+  for (int64_t item = 0; item < 8; ++item) {
+    int64_t hash = 10 * item;
+    for (const Card& card : cards) {
+      host.on(card.device).at_line(1).upload(card.in, now_ns, now_ns + 1_ms).hash = hash;
+      host.wait(host.at_line(2).run(card.cu, now_ns + 1_ms, now_ns + 11_ms, {card.in}, {card.out}),
+                now_ns + 1_ms, now_ns + 11_ms);
+      host.at_line(3).download(card.out, now_ns + 11_ms, now_ns + 12_ms).hash = ++hash;
+      now_ns += 12_ms;
+    }
+  }
+  EXPECT_THAT(finding_kinds(summarise(host.finish())), Not(Contains("taking_turns")));
+}
+
 }  // namespace
 }  // namespace xferprof

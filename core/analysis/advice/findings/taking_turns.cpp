@@ -29,7 +29,7 @@ class Postponer {
                        [&](Index task) { return !graph_.goes(program_.tasks[task], Direction::d2h); });
   }
 
-  bool must_wait(const Task& task) const {
+  bool needs_held(const Task& task) const {
     const auto is_held = [&](Index other) { return held_.count(other) > 0; };
     const auto same_bytes = [&](Index other) {
       const Task& held = program_.tasks[other];
@@ -37,11 +37,23 @@ class Postponer {
              known(graph_.transfers[task.row].hash) &&
              graph_.transfers[task.row].hash == graph_.transfers[held.row].hash;
     };
-    const auto rivals = std::count_if(runs_.begin(), runs_.end(),
-                                      [&](Index run) { return program_.tasks[run].pool == task.pool; });
     return std::any_of(task.after_for_data.begin(), task.after_for_data.end(), is_held) ||
            std::any_of(task.after.begin(), task.after.end(), is_held) ||
-           std::any_of(held_.begin(), held_.end(), same_bytes) ||
+           std::any_of(held_.begin(), held_.end(), same_bytes);
+  }
+
+  // The last run of a chain could be beside the first of the next iteration, but that is a pipeline: a reader
+  // who started "all of them first" would start a run before its input is there.
+  bool must_wait(const Task& task) {
+    if (runs_.empty()) return false;
+    const Index pass = program_.tasks[runs_.back()].pass;
+    if (needs_held(task)) {
+      if (task.pass == pass) chained_pass_ = pass;
+      return true;
+    }
+    const auto rivals = std::count_if(runs_.begin(), runs_.end(),
+                                      [&](Index run) { return program_.tasks[run].pool == task.pool; });
+    return (pass != kNoIndex && pass == chained_pass_ && task.pass != pass) ||
            (task.pool != kNoIndex && static_cast<size_t>(rivals) >= program_.pools[task.pool].size());
   }
 
@@ -102,6 +114,7 @@ class Postponer {
   std::set<Index>
       held_;  // tasks whose ends the host has not yet waited for, or that it has not yet asked for
   bool uploaded_after_download_ = false;
+  Index chained_pass_ = kNoIndex;  // the latest in which one run needed another
 };
 
 Obstacle start_together(Rewrite& rewrite) {
