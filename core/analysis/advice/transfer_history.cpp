@@ -79,7 +79,7 @@ class RepeatSearch {
       unchanged = unchanged && held.hash == row.hash && held.begin == use.begin && held.end == use.end;
     });
     if (unchanged) {
-      history_[row.id] = Needless::unchanged;
+      if (!row.implicit) history_[row.id] = Needless::unchanged;
       return;
     }
     held_.assign(use, {row.hash, use.begin, use.end, true});
@@ -123,6 +123,7 @@ class RepeatSearch {
 
 // Backwards: an upload is unused if nothing touches its bytes before they are replaced. One that is to be
 // left out for another reason replaces nothing, or following both findings would leave the buffer empty.
+// What the runtime uploads by itself, the user has no call to leave out.
 void find_unused(const std::vector<Item>& items, bool sees_the_end, TransferHistory& history) {
   std::set<BufferId> passed;
   for (const Item& item : items) {
@@ -144,7 +145,7 @@ void find_unused(const std::vector<Item>& items, bool sees_the_end, TransferHist
       if (uploads)
         fates.for_each(
             use, [&](Fate fate) { used = used || fate == Fate::used || (fate == Fate::none && open_end); });
-      if (!used) history[item->transfer().id] = Needless::unused;
+      if (!used && !item->transfer().implicit) history[item->transfer().id] = Needless::unused;
       fates.assign(use, uploads ? Fate::replaced : Fate::used);
     }
   }

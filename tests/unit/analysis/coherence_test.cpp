@@ -47,5 +47,25 @@ TEST(Coherence, TheStagesOfAChainAreAPipelineAndDoNotTakeTurns) {
   EXPECT_THAT(finding_kinds(summarise(host.finish())), Not(Contains("taking_turns")));
 }
 
+// XRT does so for a buffer that is two arguments of one run.
+TEST(Coherence, WhatTheRuntimeUploadsTwiceIsNotTheUsersToLeaveOut) {
+  for (const int64_t hash : {kUnknown, int64_t{7}}) {
+    TraceBuilder host;
+    const CuId cu = host.through(Api::opencl).cu("vadd");
+    for (Ns now_ns = 0; now_ns < 50_ms; now_ns += 5_ms) {
+      const BufferId in = host.buffer(1'000'000);
+      const Call& start = host.call(CallRole::start, now_ns, now_ns);
+      for (const Ns at_ns : {now_ns, now_ns + 2_ms}) {
+        Transfer& upload = host.transfer(start, Direction::h2d, in, at_ns, at_ns + 2_ms);
+        upload.implicit = true;
+        upload.hash = hash;
+      }
+      host.wait(host.run(start, cu, now_ns + 4_ms, now_ns + 5_ms, {in, in}), now_ns, now_ns + 5_ms);
+    }
+    EXPECT_THAT(finding_kinds(summarise(host.finish())),
+                Not(testing::AnyOf(Contains("unchanged_upload"), Contains("unused_upload"))));
+  }
+}
+
 }  // namespace
 }  // namespace xferprof
