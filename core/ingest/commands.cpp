@@ -259,19 +259,32 @@ void Commands::write_dependencies(CommandState& command) {
   // A barrier behind thousands of commands must not multiply into millions of rows.
   constexpr size_t kMostInherited = 64;
   const bool has_rows = !command.ids.empty();
-  const size_t own = command.ids.size();
-  for (const auto& [earlier, kind] : command.before) {
-    for (const EventId before : earlier->ids) {
-      for (size_t i = 0; i < own; ++i) context_.writer.add(Dependency{before, command.ids[i], kind});
-      if (!has_rows) command.ids.push_back(before);
+  std::array<std::vector<EventId>, 2> inherited;  // by events, and by the queue
+  // Events come first: of two rows for one pair, the first is kept.
+  for (const DependencyKind wanted : {DependencyKind::event, DependencyKind::queue}) {
+    for (const auto& [earlier, kind] : command.before) {
+      const std::vector<EventId>& by_queue = earlier->ids_by_queue;
+      for (const EventId before : earlier->ids) {
+        if ((std::binary_search(by_queue.begin(), by_queue.end(), before) ? DependencyKind::queue : kind) !=
+            wanted)
+          continue;
+        for (const EventId own : command.ids) context_.writer.add(Dependency{before, own, wanted});
+        if (!has_rows) inherited[wanted == DependencyKind::queue ? 1 : 0].push_back(before);
+      }
+      if (!command.has_event) command.end_ns = std::max(command.end_ns, earlier->end_ns);
     }
-    if (!command.has_event) command.end_ns = std::max(command.end_ns, earlier->end_ns);
   }
   if (!has_rows) {
-    std::sort(command.ids.begin(), command.ids.end());
-    command.ids.erase(std::unique(command.ids.begin(), command.ids.end()), command.ids.end());
-    if (command.ids.size() > kMostInherited)
-      command.ids.erase(command.ids.begin(), command.ids.end() - kMostInherited);
+    for (std::vector<EventId>& ids : inherited) {
+      std::sort(ids.begin(), ids.end());
+      ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+      if (ids.size() > kMostInherited) ids.erase(ids.begin(), ids.end() - kMostInherited);
+    }
+    const auto& [by_event, by_queue] = inherited;
+    std::set_union(by_event.begin(), by_event.end(), by_queue.begin(), by_queue.end(),
+                   std::back_inserter(command.ids));
+    std::set_difference(by_queue.begin(), by_queue.end(), by_event.begin(), by_event.end(),
+                        std::back_inserter(command.ids_by_queue));
   }
   command.before = {};
   command.resolved = true;

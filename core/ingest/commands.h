@@ -35,6 +35,8 @@ struct CommandState {
   std::vector<std::pair<CommandPointer, DependencyKind>> before;
   // Its rows; once it is resolved, one without any stands for those that it waited for.
   std::vector<EventId> ids;
+  std::vector<EventId>
+      ids_by_queue;  // of those that it stands for, the ones that only its queue put before it
   std::vector<Transfer> transfers;
   std::vector<Run> runs;
   std::vector<Part> parts;  // on XRT

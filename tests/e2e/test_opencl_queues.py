@@ -39,6 +39,17 @@ def test_a_download_that_needs_no_sync_has_no_row(tmp_path):
     assert run.rows("select * from transfers") == run.truth.of("d2h") == []
 
 
+@pytest.mark.parametrize(("by_event", "kind"), [(0, "queue"), (1, "event")])
+def test_the_queues_order_stays_the_queues_through_a_command_that_moves_nothing(tmp_path, by_event, kind):
+    run = profile(
+        tmp_path, [host("opencl_queues"), "through_nothing", xclbin("basic"), f"by_event={by_event}"]
+    )
+    between_runs = (
+        "select d.kind from dependencies d join runs a on a.id = before_id join runs b on b.id = after_id"
+    )
+    assert run.column(between_runs) == [kind]
+
+
 @pytest.mark.parametrize("runtime", ["xrt", "pocl"])
 def test_commands_that_never_began_have_the_same_rows_on_every_runtime(tmp_path, runtime):
     design, env = (xclbin("basic"), None) if runtime == "xrt" else ("-", pocl())

@@ -39,6 +39,20 @@ void nothing_to_download() {
   OK(clFinish(cl.queue));
 }
 
+// The second run waits for a command that moves nothing, which its queue puts after the first run.
+void through_nothing() {
+  const Setup cl;
+  const cl_mem buffers[] = {cl.buffer(kBytes), cl.buffer(kBytes), cl.buffer(kBytes)};
+  cl.set_arguments(buffers, kElements);
+  cl_event first = nullptr;
+  cl_event nothing = nullptr;
+  OK(clEnqueueTask(cl.queue, cl.kernel, 0, nullptr, &first));
+  const cl_uint events = option("by_event", 0);
+  OK(clEnqueueMarkerWithWaitList(cl.queue, events, events > 0 ? &first : nullptr, &nothing));
+  OK(clEnqueueTask(cl.queue, cl.kernel, 1, &nothing, nullptr));
+  OK(clFinish(cl.queue));
+}
+
 void held_back() {
   const Setup cl;
   const cl_mem buffers[] = {cl.buffer(kBytes), cl.buffer(kBytes), cl.buffer(kBytes)};
@@ -58,5 +72,6 @@ int main(int argc, char** argv) {
                       {{"flushing", flushing},
                        {"not_resident", not_resident},
                        {"nothing_to_download", nothing_to_download},
+                       {"through_nothing", through_nothing},
                        {"held_back", held_back}});
 }
