@@ -39,6 +39,65 @@ void choose_rearrangement(size_t phase, std::vector<Finding>& findings) {
   findings.erase(std::remove_if(findings.begin(), findings.end(), loses), findings.end());
 }
 
+class Planner {
+ public:
+  Planner(const Model& model, const std::vector<Finding>& findings)
+      : model_(model), findings_(findings), gains_ns_(findings.size()) {}
+
+  // The findings that can be followed now and that one edit settles: a line may serve several phases.
+  std::vector<size_t> edit_of(size_t finding) {
+    const Finding& own = findings_[finding];
+    std::vector<size_t> edit;
+    for (size_t at = 0; at < findings_.size(); ++at) {
+      const Finding& other = findings_[at];
+      const bool same =
+          at == finding || (other.kind == own.kind && known(own.place.line) &&
+                            other.place.line == own.place.line && other.place.file == own.place.file);
+      const std::set<std::string>& made = phases_[other.phase].kinds;
+      if (same && made.count(other.kind) == 0 && (other.builds_on.empty() || made.count(other.builds_on) > 0))
+        edit.push_back(at);
+    }
+    return edit;
+  }
+
+  // On top of those that were followed.
+  Ns gain_ns(size_t at) {
+    const Finding& finding = findings_[at];
+    const Made& made = phases_[finding.phase];
+    std::optional<Ns>& known_ns = gains_ns_[at];
+    if (!known_ns) {
+      known_ns = made.kinds.empty()
+                     ? finding.saving_ns
+                     : saving_in(model_, finding.phase, Changes(made.changes).add(finding.changes)) -
+                           made.saving_ns + finding.outside_ns;
+    }
+    return *known_ns;
+  }
+
+  void follow(size_t at) {
+    const Finding& finding = findings_[at];
+    Made& made = phases_[finding.phase];
+    made.saving_ns += gain_ns(at) - finding.outside_ns;
+    made.changes.add(finding.changes);
+    made.kinds.insert(finding.kind);
+    for (size_t other = 0; other < findings_.size(); ++other) {
+      if (findings_[other].phase == finding.phase) gains_ns_[other].reset();
+    }
+  }
+
+ private:
+  struct Made {
+    Changes changes;
+    Ns saving_ns = 0;
+    std::set<std::string> kinds;
+  };
+
+  const Model& model_;
+  const std::vector<Finding>& findings_;
+  std::map<size_t, Made> phases_;
+  std::vector<std::optional<Ns>> gains_ns_;
+};
+
 }  // namespace
 
 Advice advise(const Model& model) {
@@ -61,44 +120,22 @@ Advice advise(const Model& model) {
   return advice;
 }
 
-// Greedy: each step is the finding that gains most in one replay together with all the steps before it.
+// Greedy: each step is the edit that gains most in one replay together with all the steps before it.
 std::vector<PlanStep> plan(const Model& model, const std::vector<Finding>& findings, Ns judged_ns) {
-  struct Made {
-    Changes changes;
-    Ns saving_ns = 0;
-    std::set<std::string> kinds;
-  };
-  std::map<size_t, Made> phases;
-  std::vector<std::optional<Ns>> gains_ns(findings.size());  // on top of the steps so far
+  Planner planner(model, findings);
   std::vector<PlanStep> steps;
   for (Ns now_ns = judged_ns;;) {
-    std::optional<size_t> best;
+    std::vector<size_t> best;
+    Ns best_ns = 0;
     for (size_t at = 0; at < findings.size(); ++at) {
-      const Finding& finding = findings[at];
-      const Made& made = phases[finding.phase];
-      if (made.kinds.count(finding.kind) > 0 ||
-          (!finding.builds_on.empty() && made.kinds.count(finding.builds_on) == 0))
-        continue;
-      if (!gains_ns[at]) {
-        gains_ns[at] = made.kinds.empty()
-                           ? finding.saving_ns
-                           : saving_in(model, finding.phase, Changes(made.changes).add(finding.changes)) -
-                                 made.saving_ns + finding.outside_ns;
-      }
-      if (!best || gains_ns[at] > gains_ns[*best]) best = at;
+      const std::vector<size_t> edit = planner.edit_of(at);
+      Ns gain_ns = 0;
+      for (const size_t each : edit) gain_ns += planner.gain_ns(each);
+      if (gain_ns > best_ns) std::tie(best, best_ns) = std::pair(edit, gain_ns);
     }
-    const Ns gain_ns = best ? gains_ns[*best].value_or(0) : 0;
-    if (!best || gain_ns < Policy::kSmallestSavingNs || ratio(gain_ns, now_ns) < Policy::kWorthAFinding)
-      return steps;
-    const Finding& finding = findings[*best];
-    Made& made = phases[finding.phase];
-    made.changes.add(finding.changes);
-    made.saving_ns += gain_ns - finding.outside_ns;
-    made.kinds.insert(finding.kind);
-    steps.push_back({*best, now_ns -= gain_ns});
-    for (size_t at = 0; at < findings.size(); ++at) {
-      if (findings[at].phase == finding.phase) gains_ns[at].reset();
-    }
+    if (best_ns < Policy::kSmallestSavingNs || ratio(best_ns, now_ns) < Policy::kWorthAFinding) return steps;
+    for (const size_t each : best) planner.follow(each);
+    steps.push_back({best.front(), now_ns -= best_ns});
   }
 }
 

@@ -67,5 +67,27 @@ TEST(Coherence, WhatTheRuntimeUploadsTwiceIsNotTheUsersToLeaveOut) {
   }
 }
 
+TEST(Coherence, OneEditIsOneStepOfThePlanInHoweverManyPhases) {
+  for (const int64_t second_line : {1, 2}) {
+    TraceBuilder host;
+    const CuId cu = host.cu("vadd");
+    const BufferId weights = host.buffer(2'000'000);
+    Ns now_ns = 0;
+    for (const bool first : {true, false}) {
+      const Ns start_ns = now_ns;
+      for (int i = 0; i < 5; ++i, now_ns += 2100_us) {
+        host.at_line(first ? 1 : second_line).upload(weights, now_ns, now_ns + 2_ms).hash = 7;
+        host.wait(host.at_line(9).run(cu, now_ns + 2_ms, now_ns + 2100_us, {weights}), now_ns + 2_ms,
+                  now_ns + 2100_us);
+      }
+      host.range(first ? "warm-up" : "main", start_ns, now_ns);
+    }
+    const Summary summary = summarise(host.finish());
+    ASSERT_THAT(finding_kinds(summary), testing::ElementsAre("unchanged_upload", "unchanged_upload"));
+    ASSERT_EQ(summary.plan.size(), second_line);
+    EXPECT_EQ(summary.plan.back().predicted_ns, 2_ms + 10 * 100_us);
+  }
+}
+
 }  // namespace
 }  // namespace xferprof
