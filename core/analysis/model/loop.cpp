@@ -89,6 +89,19 @@ void join_linked_stages(const Catalog& catalog, std::vector<LoopStage>& stages) 
   stages = std::move(joined);
 }
 
+// What the host does at the end of an iteration may fall outside the loop for the last, and what it does at
+// the start for the first. Those two count as no less than a typical one.
+Ns total_with_whole_ends(const std::map<Index, Ns>& passes_ns) {
+  std::vector<Ns> lengths_ns;
+  lengths_ns.reserve(passes_ns.size());
+  for (const auto& [pass, length_ns] : passes_ns) lengths_ns.push_back(length_ns);
+  const Ns typical_ns = lengths_ns.size() > 2 ? median(lengths_ns) : 0;
+  Ns total_ns = 0;
+  for (size_t at = 0; at < lengths_ns.size(); ++at)
+    add_capped(total_ns, std::max(lengths_ns[at], at == 0 || at + 1 == lengths_ns.size() ? typical_ns : 0));
+  return total_ns;
+}
+
 void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t count, Loop& loop) {
   const Program& program = graph.program;
   struct Total {
@@ -130,13 +143,14 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
         }))
       continue;
     bool in_loop = false;
+    std::map<Index, Ns> passes_ns;
     for (const Index at : thread) {
       const Step& step = program.steps[at];
       if (step.pass == kNoIndex) continue;
       const bool first = !in_loop;
       in_loop = true;
       if (!steady[step.pass]) continue;
-      add_capped(host.busy_ns, step.own_ns + (begun[step.pass] ? step.think_ns : 0));
+      add_capped(passes_ns[step.pass], step.own_ns + (begun[step.pass] ? step.think_ns : 0));
       if (!begun[step.pass] && !first) {
         add_capped(between_ns, step.think_ns);
         ++betweens;
@@ -146,6 +160,7 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
       if (loop.call == EventId::none && !step.issues.empty() && step.row != kNoIndex)
         loop.call = graph.calls[step.row].id;
     }
+    add_capped(host.busy_ns, total_with_whole_ends(passes_ns));
   }
   loop.between_ns = between_ns / std::max<int64_t>(1, betweens);
   loop.threads = std::max<int>(1, static_cast<int>(host.lanes.size()));

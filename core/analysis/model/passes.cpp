@@ -63,8 +63,11 @@ class PassMarker {
   bool is_run(Index task) const { return tasks_[task].kind == TaskKind::run; }
   uint64_t token(Index at) const {
     const Task& task = tasks_[at];
-    const uint64_t what = is_run(at) ? 4 + uint64_t{number(graph_.runs[task.row].kernel)}
-                                     : static_cast<uint64_t>(graph_.transfers[task.row].direction);
+    // A flush and the send that follows it go the same way, and are not two iterations.
+    constexpr uint64_t kDirections = 4;
+    const uint64_t which = is_run(at) ? number(graph_.runs[task.row].kernel)
+                                      : static_cast<uint64_t>(graph_.transfers[task.row].direction);
+    const uint64_t what = static_cast<uint64_t>(task.kind) * kDirections + which;
     return what << 24 ^ number(graph_.operation(task).device);
   }
 

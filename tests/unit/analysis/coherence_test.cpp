@@ -89,5 +89,37 @@ TEST(Coherence, OneEditIsOneStepOfThePlanInHoweverManyPhases) {
   }
 }
 
+TEST(Coherence, AFlushAndItsSendAreOneIteration) {
+  TraceBuilder host;
+  const BufferId in = host.through(Api::pynq).buffer(4096), out = host.buffer(4096);
+  for (Ns now_ns = 0; now_ns < 20 * 4_ms; now_ns += 4_ms) {
+    host.upload(in, now_ns, now_ns + 100_us).kind = TransferKind::cache;
+    Transfer* last = nullptr;
+    for (const auto& [direction, buffer] : {std::pair(Direction::d2h, out), {Direction::h2d, in}}) {
+      last = &host.transfer(host.call(CallRole::enqueue, now_ns + 100_us, now_ns + 100_us), direction, buffer,
+                            now_ns + 100_us, now_ns + 3900_us);
+      last->kind = TransferKind::stream;
+    }
+    host.wait(*last, now_ns + 100_us, now_ns + 3900_us);
+    host.download(out, now_ns + 3900_us, now_ns + 4_ms).kind = TransferKind::cache;
+  }
+  const Loop loop = loop_of(summarise(host.finish()));
+  EXPECT_EQ(loop.iterations, 20);
+  EXPECT_EQ(loop.period_ns, 4_ms);
+}
+
+// The host unpacks for 50 ms and then releases the buffer, or goes straight on to the next upload.
+TEST(Coherence, TheHostsStageIsWholeWhereverInTheIterationItLies) {
+  for (const bool releases : {false, true}) {
+    TraceBuilder host;
+    const CuId cu = host.cu("vadd");
+    for (Ns now_ns = 0; now_ns < 6 * 53_ms; now_ns += 53_ms) {
+      write_pass(host, cu, host.buffer(1'000'000), host.buffer(1'000'000), now_ns);
+      if (releases) host.call(CallRole::free, now_ns + 53_ms, now_ns + 53_ms);
+    }
+    EXPECT_NEAR(loop_of(summarise(host.finish())).perfect_period_ns(), 50_ms, 10_us) << releases;
+  }
+}
+
 }  // namespace
 }  // namespace xferprof
