@@ -92,20 +92,22 @@ class DeviceWriter {
   }
 
   void write_idle() {
-    constexpr const char* kWords[kIdleCauses] = {
-        "input",  "output", "other kernels", "host work",      "late waits",  "launches",
-        "set-up", "MPI",    "not recorded",  "failed or hung", "the profiler"};
+    constexpr const char* kWords[kIdleCauses] = {"input",        "output",         "other cards", "host work",
+                                                 "late waits",   "launches",       "set-up",      "MPI",
+                                                 "not recorded", "failed or hung", "the profiler"};
     std::array<size_t, kIdleCauses> causes{};
     std::iota(causes.begin(), causes.end(), 0);
     std::stable_sort(causes.begin(), causes.end(),
                      [&](size_t a, size_t b) { return device_.idle[a].total_ns > device_.idle[b].total_ns; });
     Ns total_ns = 0;
-    for (const IdleShare& share : device_.idle) total_ns += share.total_ns;
+    // What the CUs did during a pause is unknown.
+    const auto unrecorded = static_cast<size_t>(IdleCause::unrecorded);
+    for (const size_t cause : causes) total_ns += cause == unrecorded ? 0 : device_.idle[cause].total_ns;
     if (total_ns == 0 || device_.running_ns == 0) return;
     std::vector<std::string> parts;
     for (const size_t cause : causes) {
       const IdleShare& share = device_.idle[cause];
-      if (ratio(share.total_ns, total_ns) < 0.02) break;
+      if (cause == unrecorded || ratio(share.total_ns, total_ns) < 0.02) continue;
       const auto largest = summary_.idle_places.find({row_.device, static_cast<IdleCause>(cause)});
       std::string where = largest != summary_.idle_places.end() && ratio(share.total_ns, total_ns) >= 0.1
                               ? largest->second.place.where()

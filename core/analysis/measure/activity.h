@@ -24,9 +24,10 @@ enum class Doing : uint8_t {
   profiler,
   unfinished,  // an operation that fails or never ends, or a call that never returns
   restarting,  // a kernel that restarts itself
+  elsewhere,   // in one device's sweep: an operation on another device of the same process
   unrecorded
 };
-inline constexpr size_t kDoings = 16;
+inline constexpr size_t kDoings = static_cast<size_t>(Doing::unrecorded) + 1;
 
 template <class... Doings>
 constexpr unsigned mask_of(Doings... doings) {

@@ -14,7 +14,12 @@ constexpr size_t kMostSitesOfACause = 16;
 
 IdleGaps::IdleGaps(const Activity& activity, const CallSites& sites, size_t device, DeviceMeasures& measures,
                    const IdleGapSink& sink)
-    : activity_(activity), sites_(sites), measures_(measures), sink_(sink), units_(measures.units.size()) {
+    : activity_(activity),
+      sites_(sites),
+      device_(device),
+      measures_(measures),
+      sink_(sink),
+      units_(measures.units.size()) {
   for (const Busy& run : activity.runs) {
     const ActivityLane& lane = activity.lanes[run.lane];
     if (lane.device != device || run.doing() != Doing::run) continue;
@@ -57,7 +62,9 @@ IdleGap IdleGaps::explain(const Stretch& stretch, const Busy* next_run) const {
     return (stretch.mask & mask_of(doing)) != 0 ? stretch.holders[static_cast<size_t>(doing)] : nullptr;
   };
   const auto asked = [&](const Busy* operation) {
-    return operation != nullptr && !operation->is_call() && operation->asked_ns() <= stretch.time.start_ns;
+    return operation != nullptr && !operation->is_call() &&
+           activity_.lanes[operation->lane].device == device_ &&
+           operation->asked_ns() <= stretch.time.start_ns;
   };
   for (const Doing doing : {Doing::upload, Doing::download, Doing::copy, Doing::cache, Doing::stream}) {
     if (const Busy* transfer = under_way(doing)) {
@@ -76,6 +83,9 @@ IdleGap IdleGaps::explain(const Stretch& stretch, const Busy* next_run) const {
   if (const Busy* call = under_way(Doing::registers)) return gap(IdleCause::launch, call);
   if (const Busy* call = under_way(Doing::profiler)) return gap(IdleCause::profiler, call);
   if (const Busy* call = under_way(Doing::host_copy)) return gap(IdleCause::host, call);
+  if (const Busy* elsewhere = under_way(Doing::elsewhere);
+      elsewhere != nullptr && (wait != nullptr || elsewhere->doing() < Doing::run))
+    return gap(IdleCause::kernel, elsewhere);
   if (wait != nullptr) return gap(IdleCause::late_wait, wait);
   const bool before_wait =
       other == nullptr && stretch.next != nullptr && stretch.next->doing() == Doing::wait;

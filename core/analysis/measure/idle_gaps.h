@@ -41,6 +41,7 @@ class IdleGaps {
 
   const Activity& activity_;
   const CallSites& sites_;
+  size_t device_;
   DeviceMeasures& measures_;
   const IdleGapSink& sink_;
   std::vector<const Busy*> runs_;

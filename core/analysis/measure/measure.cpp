@@ -116,6 +116,12 @@ class DeviceSweep {
     }
   }
 
+  void add_from_elsewhere(const Busy& busy) {
+    constexpr auto kElsewhere = static_cast<size_t>(Doing::elsewhere);
+    advance(std::min(busy.start_ns, measures_.span.end_ns), &busy);
+    if (sweep_.cover(kElsewhere, busy.end_ns)) holders_[kElsewhere] = &busy;
+  }
+
   void finish(const Device& device) {
     advance(measures_.span.end_ns, nullptr);
     states_.finish();
@@ -291,6 +297,16 @@ void add_to_split(const Selection& selection, Interval bounds, Interval time, un
   });
 }
 
+// For each device, the others that a process of its own uses too.
+std::vector<std::set<size_t>> neighbours_of(const Activity& activity, size_t devices) {
+  std::vector<std::set<size_t>> neighbours(devices);
+  for (const std::set<size_t>& used : activity.devices_of_process) {
+    for (const size_t device : used) neighbours[device].insert(used.begin(), used.end());
+  }
+  for (size_t device = 0; device < devices; ++device) neighbours[device].erase(device);
+  return neighbours;
+}
+
 }  // namespace
 
 Interval span_of_all(const Measures& measures) {
@@ -338,11 +354,17 @@ Measures measure(const TraceReader& trace, const Selection& selection, const Idl
       if (measures.phases[phase].time.end_ns > time.end_ns) break;
     }
   };
+  const std::vector<std::set<size_t>> neighbours = neighbours_of(activity, devices.size());
   activity.for_each([&](const Busy& busy) {
     whole.advance(busy.start_ns, split);
     if (whole.cover(busy.kind, busy.end_ns) && busy.doing() == Doing::wait) wait = busy.call;
-    if (!busy.is_call()) return devices[activity.lanes[busy.lane].device].add(busy);
-    for (const size_t device : activity.devices_of_process[busy.lane]) devices[device].add(busy);
+    if (busy.is_call()) {
+      for (const size_t device : activity.devices_of_process[busy.lane]) devices[device].add(busy);
+      return;
+    }
+    const size_t own = activity.lanes[busy.lane].device;
+    devices[own].add(busy);
+    for (const size_t other : neighbours[own]) devices[other].add_from_elsewhere(busy);
   });
   whole.advance(recording.end_ns, split);
   for (size_t at = 0; at < devices.size(); ++at) {

@@ -121,5 +121,23 @@ TEST(Coherence, TheHostsStageIsWholeWhereverInTheIterationItLies) {
   }
 }
 
+TEST(Coherence, ACardThatWaitsForAnotherBlamesNeitherTheHostNorALateWait) {
+  TraceBuilder host;
+  const DeviceId devices[] = {host.current_device().id, host.device("other")};
+  const CuId cus[] = {host.on(devices[0]).cu("vadd"), host.on(devices[1]).cu("vadd")};
+  Ns now_ns = 0;
+  for (int i = 0; i < 8; ++i) {
+    host.on(devices[i % 2]);
+    now_ns = write_pass(host, cus[i % 2], host.buffer(1'000'000), host.buffer(1'000'000), now_ns) + 500_us;
+  }
+  const Summary summary = summarise(host.finish());
+  for (const DeviceMeasures& device : summary.measures.devices) {
+    const auto idle_ns = [&](IdleCause cause) { return device.idle[static_cast<size_t>(cause)].total_ns; };
+    EXPECT_EQ(idle_ns(IdleCause::kernel), 3 * 3_ms);
+    EXPECT_EQ(idle_ns(IdleCause::host), 6 * 500_us);
+    EXPECT_EQ(idle_ns(IdleCause::late_wait), 0);
+  }
+}
+
 }  // namespace
 }  // namespace xferprof
