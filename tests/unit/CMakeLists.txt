@@ -14,3 +14,5 @@ foreach(name IN LISTS entries)
     add_test(NAME unit_${name} COMMAND unit_${name})
   endif()
 endforeach()
+# Some of its tests read the report as a user does.
+target_link_libraries(unit_analysis PRIVATE xferprof_viewer_export)

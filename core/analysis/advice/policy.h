@@ -19,6 +19,8 @@ struct Policy {
   static constexpr Ns kBriefSpanNs = 3'000'000;
   // Starting any process takes some tens of ms, so less than this outside the span is no news.
   static constexpr Ns kNoticeableOutsideNs = 250'000'000;
+  // A host that dies with work in flight has just made waits as short as this for other things.
+  static constexpr Ns kShortestHangNs = 5'000'000;
   // Less of the span than this is not worth a sentence.
   static constexpr double kWorthANote = 0.10;
   // A rank holds the others up if they spend this much more of the span in MPI.

@@ -1,5 +1,7 @@
 #include "core/analysis/advice/troubles.h"
 
+#include "core/analysis/advice/policy.h"
+
 namespace xferprof {
 namespace {
 
@@ -60,7 +62,7 @@ Troubles troubles_of(const Model& model) {
   for (const EventId id : pending) {
     Remark& remark = troubles.unfinished.emplace_back(
         Remark{"trouble.unfinished", {{"what", Remarks{describer.describe(id)}}}});
-    if (id != pending.front() || stuck_ns == 0) continue;
+    if (id != pending.front() || stuck_ns < Policy::kShortestHangNs) continue;
     remark.figures.emplace_back("waited_ns", stuck_ns);
     if (measures.stuck_wait != id)
       remark.figures.emplace_back("wait", place_of(model.trace, model.catalog, measures.stuck_wait));

@@ -1,5 +1,6 @@
 // Hosts on which one line of a report could contradict another, or name something that did not happen.
 #include "tests/unit/analysis/hosts.h"
+#include "viewer_export/report.h"
 
 namespace xferprof {
 namespace {
@@ -136,6 +137,37 @@ TEST(Coherence, ACardThatWaitsForAnotherBlamesNeitherTheHostNorALateWait) {
     EXPECT_EQ(idle_ns(IdleCause::kernel), 3 * 3_ms);
     EXPECT_EQ(idle_ns(IdleCause::host), 6 * 500_us);
     EXPECT_EQ(idle_ns(IdleCause::late_wait), 0);
+  }
+}
+
+// With its lines joined.
+std::string report_text(const TraceReader& trace) {
+  std::istringstream words(report(summarise(trace), ReportFormat::text));
+  std::string text;
+  for (std::string word; words >> word;) text += word + " ";
+  return text;
+}
+
+// Five packets pass. The sixth is sent, and the host is killed while it polls for the answer.
+TEST(Coherence, AReceiveThatNeverFinishesLeadsWithItsLineBufferAndWait) {
+  for (const Ns waited_ns : {30_us, 1000_ms}) {
+    TraceBuilder host;
+    host.catalog().processes[ProcessId{1}].exit_status = 128 + SIGKILL;
+    const BufferId answer = host.through(Api::pynq).buffer(16'384, "answer");
+    for (Ns now_ns = 0; now_ns <= 15_ms; now_ns += 3_ms) {
+      const Ns end_ns = now_ns < 15_ms ? now_ns + 3_ms : kUnknown;
+      Transfer& receive = host.transfer(host.at_line(25).call(CallRole::enqueue, now_ns, now_ns, "transfer"),
+                                        Direction::d2h, answer, now_ns, end_ns);
+      receive.kind = TransferKind::stream;
+      host.at_line(26).wait(receive, now_ns, end_ns);
+    }
+    const std::string text = report_text(host.finish(15_ms + waited_ns));
+    EXPECT_THAT(text,
+                testing::HasSubstr(
+                    "iteration. A receive of 16.4 kB into buffer 'answer' (transfer at host.cpp:25, 6th "
+                    "iteration) never finished" +
+                    std::string(waited_ns > 30_us ? ": the host waited 1.00 s in wait at host.cpp:26. Stuck:"
+                                                  : ". Limited by the stream")));
   }
 }
 
