@@ -76,6 +76,7 @@ void write_loop(Page& page, const Summary& summary, const PhaseSummary& phase, c
     stages.push_back(fmt::format("{} {}{}", stage_name(summary.catalog, stage), duration_text(stage.busy_ns),
                                  stage.lanes > 1 ? fmt::format(" on {} {}", stage.lanes, lanes) : ""));
   }
+  const bool joint = phase.phase.process == ProcessId::none && summary.catalog.processes.size() > 1;
   const std::string where = phase.place.where();
   const std::string warm_up =
       loop.warm_up_ns > 0 ? fmt::format(" after {} of warm-up", duration_text(loop.warm_up_ns)) : "";
@@ -83,13 +84,14 @@ void write_loop(Page& page, const Summary& summary, const PhaseSummary& phase, c
       fmt::format("A perfect pipeline takes {}, set by {}", duration_text(loop.perfect_period_ns()),
                   stage_name(summary.catalog, slowest));
   if (phase.phase.runs == 0) outlook = "It makes no runs";
-  if (loop.feedback) outlook = "It cannot be pipelined: " + say(*loop.feedback);
+  if (loop.feedback) outlook = "Its iterations depend on each other: " + say(*loop.feedback);
   if (summary.measures.span.stream_ns > 0) outlook = "The streams' times include the core's work";
-  page.item("Loop",
-            fmt::format("{}{}{}, one every {}{}: {}. {}.",
-                        summary.work_phases() > 1 ? fmt::format("Phase {}, ", phase.index + 1) : "",
-                        format_count(loop.iterations, "iteration"), where.empty() ? "" : " at " + where,
-                        duration_text(loop.period_ns), warm_up, joined(stages, ", "), outlook));
+  page.item("Loop", fmt::format("{}{}{}, one every {}{}: {}. {}.",
+                                summary.work_phases() > 1 ? fmt::format("Phase {}, ", phase.index + 1) : "",
+                                format_count(loop.iterations, "iteration") +
+                                    (joint ? " of several processes together" : ""),
+                                where.empty() ? "" : " at " + where, duration_text(loop.period_ns), warm_up,
+                                joined(stages, ", "), outlook));
 }
 
 void write_tail(Page& page, const Loop& loop) {

@@ -293,8 +293,10 @@ class DeviceWriter {
     page_.table(rows, timed_ ? "lrrrrr" : "lrr");
     for (const LinkFit& fit : device_.fits) {
       page_.item(fmt::format("{} fit", name_of(fit.direction)),
-                 fmt::format("{} + size at {}: latency-bound below {}", duration_text(fit.latency_ns),
-                             format_rate(fit.bytes_per_second), format_bytes(fit.latency_bound_bytes())));
+                 fit.latency_ns > 0
+                     ? fmt::format("{} + size at {}: latency-bound below {}", duration_text(fit.latency_ns),
+                                   format_rate(fit.bytes_per_second), format_bytes(fit.latency_bound_bytes()))
+                     : format_rate(fit.bytes_per_second) + "; these transfers do not show a latency");
     }
   }
 

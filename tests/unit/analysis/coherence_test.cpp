@@ -171,5 +171,15 @@ TEST(Coherence, AReceiveThatNeverFinishesLeadsWithItsLineBufferAndWait) {
   }
 }
 
+TEST(Coherence, ALoopOfSeveralProcessesSaysSo) {
+  TraceBuilder host;
+  for (const int rank : {0, 1}) {
+    host.process(rank);
+    host.device("card");
+    write_loop(host.on_thread(1 + rank), {});
+  }
+  EXPECT_THAT(report_text(host.finish()), testing::HasSubstr("20 iterations of several processes together"));
+}
+
 }  // namespace
 }  // namespace xferprof

@@ -21,7 +21,8 @@ Phrases verdicts_phrases() {
       {"verdict.stuck_phase", "Stuck: the host waits for what never finishes for {stake}."},
       {"verdict.late_ends",
        "The limit is {one} or {other}: ends were noticed late, so the trace cannot tell the device's time "
-       "from the host's delay. To settle it, wait for each run or transfer right after it was started."},
+       "from the host's delay. To settle it, wait for each run or transfer right after it was started, "
+       "on a machine that has a processor to spare."},
       {"verdict.unknown_dispatch",
        "The limit is {one} or {other}: the trace does not show how much of a run is its dispatch. To settle "
        "it, measure the card with `xferprof calibrate`, and give the result as the calibration."},
