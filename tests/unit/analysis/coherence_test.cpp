@@ -1,5 +1,11 @@
 // Hosts on which one line of a report could contradict another, or name something that did not happen.
+#include <csignal>
+#include <sstream>
+
 #include "tests/unit/analysis/hosts.h"
+#include "viewer_export/check.h"
+#include "viewer_export/diff.h"
+#include "viewer_export/prediction.h"
 #include "viewer_export/report.h"
 
 namespace xferprof {
@@ -179,6 +185,98 @@ TEST(Coherence, ALoopOfSeveralProcessesSaysSo) {
     write_loop(host.on_thread(1 + rank), {});
   }
   EXPECT_THAT(report_text(host.finish()), testing::HasSubstr("20 iterations of several processes together"));
+}
+
+// No trace shows whether the host makes each input from the last output.
+TEST(Coherence, AGainThatNeedsIndependentIterationsComesAfterThatCondition) {
+  TraceBuilder host;
+  write_loop(host, {24, 1, 1_ms, 3_ms, 1_ms, 300_us});
+  const TraceReader trace = host.finish();
+  const std::string condition = "Only if no iteration needs an earlier one's result.";
+  EXPECT_THAT(report_text(trace), testing::HasSubstr("Serial loop at host.cpp:11. " + condition));
+  for (const Changes& changes : {pipeline_of(2), pipeline_of(3, true), Changes().add("batch", 4)})
+    EXPECT_THAT(prediction_text(whatif(trace, {}, changes)), testing::StartsWith(condition));
+}
+
+TEST(Coherence, PackingBeforeEachPacketIsTheLimitAndHasItsLine) {
+  for (const int frames : {1, 8}) {
+    TraceBuilder host;
+    const BufferId packed = host.through(Api::pynq).buffer(800'000);
+    host.at_line(11).call(CallRole::alloc, 0, 1_ms);
+    for (Ns now_ns = 81_ms; now_ns < frames * 83_ms; now_ns += 83_ms) {
+      Transfer& send = host.transfer(host.at_line(15).call(CallRole::enqueue, now_ns, now_ns), Direction::h2d,
+                                     packed, now_ns, now_ns + 3_ms);
+      send.kind = TransferKind::stream;
+      host.at_line(17).wait(send, now_ns, now_ns + 3_ms);
+    }
+    const Verdict verdict = summarise(host.finish()).verdict;
+    EXPECT_EQ(verdict.limit, Limit::host);
+    ASSERT_EQ(verdict.notes.at(0).code, "note.host_code");
+    EXPECT_EQ(figure_of(verdict.notes[0], "total_ns"), std::max(1, frames - 1) * 80_ms);
+    EXPECT_EQ(verdict.place.line, 15);
+  }
+}
+
+TEST(Coherence, AHostThatAbortsAtAFailedDownloadSaysSoFirstAndPassesNoGate) {
+  TraceBuilder host;
+  host.catalog().processes[ProcessId{1}].exit_status = 128 + SIGABRT;
+  const Ns now_ns = write_loop(host, {5});
+  host.at_line(13).download(host.buffer(1'000'000, "forgotten"), now_ns, now_ns + 10_us).status =
+      Status::error;
+  const TraceReader trace = host.finish();
+  EXPECT_THAT(
+      report_text(trace),
+      testing::StartsWith(
+          "The host aborted (SIGABRT) after transfer at host.cpp:13, in its 6th iteration. A download of "
+          "1.00 MB from buffer 'forgotten' (transfer at host.cpp:13, 6th iteration) failed."));
+  for (const char* gate : {"failed==0", "unfinished==0"})
+    EXPECT_FALSE(check(summarise(trace), {gate}).passed);
+}
+
+TEST(Coherence, ACountedRestartHasItsIterationsAndItsWaitIsNoHostWork) {
+  TraceBuilder host;
+  host.upload(host.buffer(4'000'000), 0, 4_ms);
+  xferprof::Run& run = host.run(host.cu("counter"), 4_ms, 26_ms);
+  run.kind = RunKind::continuous;
+  run.iterations = 2;
+  host.wait(run, 4_ms, 26_ms);
+  host.download(host.buffer(4'000'000), 26_ms, 30_ms);
+  const TraceReader trace = host.finish();
+  EXPECT_THAT(report_text(trace), testing::HasSubstr("1 start of counter made 2 iterations in 22.0 ms."));
+  EXPECT_EQ(summarise(trace).measures.recording.host_ns, 0);
+  TraceBuilder plain;
+  write_loop(plain, {1});
+  const std::string changes = diff(summarise(plain.finish()), summarise(trace), ReportFormat::text);
+  EXPECT_THAT(changes, testing::AllOf(testing::HasSubstr("Not measured in B: compute_ns"),
+                                      Not(testing::HasSubstr("-100"))));
+}
+
+TEST(Coherence, RegionsNameThePhasesAndTheSlowRequestIsFound) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  const BufferId in = host.buffer(1'000'000), out = host.buffer(1'000'000);
+  Ns now_ns = 0;
+  const auto region = [&](const char* name, int count, auto step) {
+    const Ns start_ns = now_ns;
+    for (int i = 0; i < count; ++i) now_ns = step(i);
+    host.range(name, start_ns, now_ns);
+  };
+  const auto request = [&](int i) {
+    return write_pass(host.at_line(21), cu, in, out, now_ns + (i == 13 ? 40_ms : 0));
+  };
+  region("weights", 4,
+         [&](int) { return host.at_line(18).upload(host.buffer(8'000'000), now_ns, now_ns + 8_ms).end_ns; });
+  region("warm-up", 2, request);
+  region("main", 20, request);
+  region("readback", 1, [&](int) {
+    return host.at_line(36).download(host.buffer(16'000'000), now_ns, now_ns + 16_ms).end_ns;
+  });
+  const Summary summary = summarise(host.finish());
+  std::vector<std::string> names;
+  for (const PhaseSummary& phase : summary.phases) names.push_back(summary.catalog.text(phase.phase.region));
+  EXPECT_THAT(names, testing::ElementsAre("weights", "warm-up", "main", "readback"));
+  EXPECT_EQ(loop_of(summary).stages.at(2).busy_ns, 1_ms);
+  EXPECT_THAT(report(summary, ReportFormat::markdown), testing::HasSubstr("teration 13"));
 }
 
 }  // namespace
