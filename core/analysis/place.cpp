@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/common/strings.h"
+
 namespace xferprof {
 
 std::string Place::where() const {
@@ -13,6 +15,11 @@ std::string Place::where() const {
 std::string Place::text() const {
   const std::string site = where();
   return site.empty() ? name : name + (file.empty() ? " in " : " at ") + site;
+}
+
+bool Place::is_python() const {
+  return file.substr(std::min(file.rfind('.'), file.size())) == ".py" || begins_with(file, "In[") ||
+         begins_with(file, "<");
 }
 
 Place place_of(const Catalog& catalog, const Call& call) {

@@ -17,6 +17,8 @@ struct Place {
   std::string where() const;
   // "xrt::bo::sync at host.cpp:12".
   std::string text() const;
+  // A script's line, a notebook's or a prompt's.
+  bool is_python() const;
 };
 
 Place place_of(const Catalog& catalog, const Call& call);

@@ -21,7 +21,11 @@ ONLY_THERE = {
     "opencl.c": ["in_order_queue", "unaligned_pointer", "pageable_memory"],
     "with_pynq.py": ["register_traffic", "cache_syncs"],
     "with_pyopencl.py": ["in_order_queue", "pageable_memory"],
+    "with_pyxrt.py": ["cache_syncs"],
 }
+NOT_THERE = {"with_pyxrt.py": ["blocking_transfers"]}
+# The real pyxrt needs a later XRT than the card's: tests/platforms/test_xrt_latest.py runs that one.
+RUNNABLE = [name for name in ONLY_THERE if "pyxrt" not in name]
 # What a report replaces with its own number.
 SETTING_OF = {
     **dict.fromkeys(["serial_loop", "shallow_pipeline", "blocking_transfers"], "sets = 2"),
@@ -45,7 +49,7 @@ def snippets(name: str) -> list[tuple[list[str], str]]:
 @pytest.mark.parametrize("name", ONLY_THERE)
 def test_each_kind_has_one_snippet_that_fits(name: str) -> None:
     assert sorted(kind for kinds, _ in snippets(name) for kind in kinds) == sorted(
-        EVERYWHERE + ONLY_THERE[name]
+        kind for kind in EVERYWHERE + ONLY_THERE[name] if kind not in NOT_THERE.get(name, [])
     )
     for kinds, code in snippets(name):
         assert 3 <= len(code.splitlines()) <= 10, kinds
@@ -55,7 +59,7 @@ def test_each_kind_has_one_snippet_that_fits(name: str) -> None:
             assert settings == ([SETTING_OF[kind]] if kind in SETTING_OF else []), kind
 
 
-@pytest.mark.parametrize("name", ONLY_THERE)
+@pytest.mark.parametrize("name", RUNNABLE)
 def test_every_snippet_runs_and_is_right(name: str) -> None:
     # With PyOpenCL the kernels are compiled from source, which XRT cannot do.
     runtime = {**pocl(), "PYOPENCL_NO_CACHE": 1} if "pyopencl" in name else None
@@ -65,7 +69,7 @@ def test_every_snippet_runs_and_is_right(name: str) -> None:
     assert result.stdout.splitlines()[-1] == f"{len(snippets(name))} rewrites are right"
 
 
-@pytest.mark.parametrize("name", [name for name in ONLY_THERE if "pyopencl" not in name])
+@pytest.mark.parametrize("name", [name for name in RUNNABLE if "pyopencl" not in name])
 def test_the_pipeline_uploads_the_second_item_while_the_first_runs(tmp_path: Path, name: str) -> None:
     """It is each program's first rewrite, and here its first run never ends."""
     log, deadline = tmp_path / "card.log", time.monotonic() + 120

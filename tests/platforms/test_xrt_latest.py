@@ -132,6 +132,15 @@ def test_the_real_pyxrt(tmp_path):
     assert trace.column("select distinct file from calls where name = 'xrt::bo::sync'") == [str(script)]
 
 
+def test_the_rewrites_for_pyxrt_give_right_results(tmp_path):
+    python = {"PYTHONHOME": LATEST.root / "usr", "PYTHONPATH": LATEST.built / "packages"}
+    script = ROOT / "examples/rewrites/with_pyxrt.py"
+    trace = profile(
+        tmp_path, on_alveo(LATEST.root / "usr/bin/python3", "-B", script, xclbin("vadd_x1"), **python)
+    )
+    assert trace.stdout.splitlines()[-1] == "13 rewrites are right"
+
+
 @pytest.mark.parametrize("scenario", ["context", "registered"])
 def test_its_hardware_emulation_with_the_stand_in_simulator(tmp_path, scenario):
     with emulation(tmp_path) as env:

@@ -14,10 +14,10 @@ const std::vector<EmbeddedFile>& rewrite_files();
 
 namespace {
 
-// The best first. PYNQ is the likeliest way to XRT from Python.
+// The best first. What pyxrt has no way to do is shown with PYNQ.
 std::vector<std::string_view> programs_for(const Place& place) {
   const std::string extension = place.file.substr(std::min(place.file.rfind('.'), place.file.size()));
-  const bool python = extension == ".py" || begins_with(place.file, "In[") || begins_with(place.file, "<");
+  const bool python = place.is_python();
   if (place.api == Api::pynq) return {"with_pynq_dma.py", "with_pynq.py"};
   if (place.api == Api::opencl) return {python ? "with_pyopencl.py" : "opencl.c", "opencl.c"};
   if (python) return {"with_pyxrt.py", "with_pynq.py"};

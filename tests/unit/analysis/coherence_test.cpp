@@ -7,6 +7,7 @@
 #include "viewer_export/diff.h"
 #include "viewer_export/prediction.h"
 #include "viewer_export/report.h"
+#include "viewer_export/wording/finding_words.h"
 
 namespace xferprof {
 namespace {
@@ -277,6 +278,20 @@ TEST(Coherence, RegionsNameThePhasesAndTheSlowRequestIsFound) {
   EXPECT_THAT(names, testing::ElementsAre("weights", "warm-up", "main", "readback"));
   EXPECT_EQ(loop_of(summary).stages.at(2).busy_ns, 1_ms);
   EXPECT_THAT(report(summary, ReportFormat::markdown), testing::HasSubstr("teration 13"));
+}
+
+TEST(Coherence, APyxrtHostGetsItsOwnCodeAndNoAdviceToUseThreads) {
+  for (const bool python : {false, true}) {
+    TraceBuilder host;
+    write_loop(host, {20, 1, 4_ms, 3_ms, 4_ms});
+    for (Function& function : host.catalog().functions)
+      function.name = host.text("xrt::" + host.catalog().text(function.name));
+    for (Site& site : host.catalog().sites) site.file = host.text(python ? "host.py" : "host.cpp");
+    const Summary summary = summarise(host.finish());
+    EXPECT_EQ(finding_kinds(summary).size(), python ? 1 : 2);
+    EXPECT_THAT(words_of(summary, finding_of(summary, "serial_loop"), Voice::shell).code,
+                testing::HasSubstr(python ? "data[s].sync(TO_DEVICE)" : "XCL_BO_SYNC_BO_TO_DEVICE"));
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Calls that block keep a thread from its other iterations, even in a pipeline.
 #include "core/analysis/advice/pipelines.h"
+#include "core/common/strings.h"
 
 namespace xferprof {
 
@@ -10,6 +11,9 @@ void find_blocking_transfers(Advisor& advisor) {
            advisor.program.steps[task.step].role == CallRole::transfer;
   });
   if (step == kNoIndex) return;
+  // pyxrt keeps the interpreter's lock while it waits, so more threads would gain nothing.
+  const Place place = advisor.model.place(advisor.piece, step);
+  if (place.is_python() && begins_with(place.name, "xrt::")) return;
   const Pipeline blocking = best_blocking_pipeline(advisor);
   const Pipeline pipeline = best_asynchronous_pipeline(advisor);
   const Ns saving_ns = pipeline.saving_ns - blocking.saving_ns;
