@@ -111,7 +111,13 @@ void find_hazards(Graph& graph) {
       });
       if (writes) bytes.assign(use, {at, {}});
     }
-    after.erase(std::remove(after.begin(), after.end(), at), after.end());
+    // XRT uploads a buffer that is two arguments twice, and at once.
+    const std::vector<Task>& tasks = graph.program.tasks;
+    const auto is_itself = [&](Index other) {
+      return other == at || (tasks[other].step == tasks[at].step && tasks[other].kind == TaskKind::upload &&
+                             tasks[at].kind == TaskKind::upload);
+    };
+    after.erase(std::remove_if(after.begin(), after.end(), is_itself), after.end());
     std::sort(after.begin(), after.end());
     after.erase(std::unique(after.begin(), after.end()), after.end());
     graph.program.tasks[at].after_for_data.assign(

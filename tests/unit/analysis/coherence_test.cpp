@@ -294,5 +294,26 @@ TEST(Coherence, APyxrtHostGetsItsOwnCodeAndNoAdviceToUseThreads) {
   }
 }
 
+TEST(Coherence, TheUploadsOfOneCallDoNotWaitForEachOtherOutOfOrder) {
+  TraceBuilder host;
+  host.through(Api::opencl).queue(true);
+  const CuId cu = host.cu("vadd");
+  const Operation* last = nullptr;
+  for (Ns now_ns = 0; now_ns < 40_ms; now_ns += 4_ms) {
+    const BufferId in = host.buffer(1'000'000);
+    const Call& start = host.call(CallRole::start, 0, 0);
+    const EventId uploads[] = {host.transfer(start, Direction::h2d, in, now_ns, now_ns + 1_ms).id,
+                               host.transfer(start, Direction::h2d, in, now_ns + 1_ms, now_ns + 2_ms).id};
+    const Operation& run = host.run(start, cu, now_ns + 2_ms, now_ns + 4_ms, {in, in});
+    for (const EventId upload : uploads) {
+      if (last != nullptr) host.depend(last->id, upload, DependencyKind::queue);
+      host.depend(upload, run.id, DependencyKind::event);
+    }
+    last = &run;
+  }
+  host.wait(*last, 0, 40_ms);
+  EXPECT_NEAR(finding_of(summarise(host.finish()), "in_order_queue").saving_ns, 40_ms - 22_ms, 100_us);
+}
+
 }  // namespace
 }  // namespace xferprof
