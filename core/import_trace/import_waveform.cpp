@@ -58,7 +58,9 @@ void write_with_waveform(const TraceReader& trace, const std::string& path, Trac
   const WaveformRuns pairs = pair_with_waveform(trace, clock, waveform);
 
   std::vector<EventId> old_ids;
+  bool has_simulated_times = false;
   const auto edit = [&](Run& run) {
+    has_simulated_times |= known(run.sim_start_ns);
     old_ids.push_back(run.id);
     if (const auto pair = pairs.find(run.id); pair != pairs.end()) take_from_waveform(run, *pair->second);
   };
@@ -85,6 +87,11 @@ void write_with_waveform(const TraceReader& trace, const std::string& path, Trac
                       std::back_inserter(joined.diagnostics), is_settled);
   if (!pairs.empty())
     joined.diagnose(Severity::info, "joined", "Runs have the waveform's times and cycles", pairs.size());
+  if (!has_simulated_times) {
+    joined.diagnose(
+        Severity::warning, "joined",
+        "The trace had no simulated times, so only the number of runs shows that the waveform is its own");
+  }
   if (pairs.size() < copies.size()) {
     joined.diagnose(Severity::warning, "joined",
                     "Runs that the waveform does not show keep the times they had",

@@ -13,7 +13,8 @@ class SimulatedClock {
   // Takes in that it had reached each simulated time by the wall time beside it.
   void reached(const std::vector<std::pair<Ns, Ns>>& wall_and_simulated_ns);
 
-  // From the first reading to the last, in wall time; empty if there is none.
+  bool was_read() const { return !readings_.empty(); }
+  // From the first reading to the last, in wall time.
   Interval readings() const;
   // Between two readings it is interpolated, and beyond them it stands still. It never goes back.
   Ns estimate_ns(Ns wall_ns) const;

@@ -24,9 +24,11 @@ CountedRun = namedtuple("CountedRun", "cu end_ps cycles stalled_cycles ports")
 
 
 class Simulation:
-    def __init__(self, folder, variant):
+    def __init__(self, folder, variant, **settings):
         with emulation(folder) as env:
-            self.trace = profile(folder, HOSTS[variant], env=env, **verilog_kernel(folder, variant)).path
+            self.trace = profile(
+                folder, HOSTS[variant], env=env, **verilog_kernel(folder, variant), **settings
+            ).path
         self.vcd = folder / "sim.vcd"
         self.runs = []
         for cu, *numbers in map(str.split, (folder / "counters.txt").read_text().splitlines()):
@@ -318,6 +320,29 @@ def test_a_cut_or_foreign_waveform_is_refused_with_the_cause(compute_bound, caus
 def test_the_waveform_of_another_simulation_is_refused(compute_bound, starved, tmp_path):
     for message in compute_bound.refusals(starved.vcd, tmp_path):
         assert "of another run" in message
+
+
+def test_an_emulation_without_a_clock_gets_its_runs_from_the_waveform_but_cannot_be_merged(tmp_path):
+    simulation = Simulation(tmp_path, "compute_bound", NO_CLOCK=1)
+    assert simulation.joined.column("select cycles from runs") == [run.cycles for run in simulation.runs]
+    assert "number of runs" in simulation.joined.value(
+        "select message from diagnostics where kind = 'joined' and severity = 'warning'"
+    )
+    export = ["export", simulation.joined.path, "--format", "vcd", "--waveform", simulation.vcd]
+    assert "no readings" in xferprof(*export, "-o", tmp_path / "out.vcd", status=2).stderr
+
+
+def test_a_run_that_never_finished_has_its_traffic_so_far_and_no_cycles(compute_bound, tmp_path):
+    shutil.copy(compute_bound.trace, hung := tmp_path / "hung.db")
+    unfinish = (
+        "update _runs set status = 2, end_dt = null, sim_end_ns = null where id = (select max(id) from _runs)"
+    )
+    execute(["sqlite3", hung, unfinish])
+    vcd = edited(compute_bound, tmp_path, lambda text: before_time(text, compute_bound.runs[-1].end_ps))
+    xferprof("import", vcd, "--with", hung, "-o", tmp_path / "out.db")
+    assert Trace(tmp_path / "out.db").rows(
+        "select cycles, r.sim_end_ns, sum(bytes) from runs r join kernel_traffic on run_id = r.id where status = 'unfinished'"
+    ) == [(None, None, 4 * ELEMENTS * len(PORTS))]
 
 
 def test_a_waveform_needs_a_trace_of_hardware_emulation(compute_bound, tmp_path):

@@ -44,7 +44,7 @@ class Testbench:
         if kind in (wire.WRITE, wire.READ):
             return self.access(kind, fields)
         if kind == wire.TIMESTAMP:
-            return [library.testbench_now_ns()]
+            return [0 if "CARD_NO_CLOCK" in os.environ else library.testbench_now_ns()]
         if kind == wire.CLOSE:
             library.testbench_close()
         return [] if kind in wire.WITHOUT_RESULT else [1]

@@ -131,8 +131,12 @@ std::vector<std::string> write_merged_vcd(const TraceReader& trace, const Select
                                           const std::string& waveform_path, const std::string& path,
                                           Overwrite overwrite) {
   const SimulatedClock clock(trace);
-  if (!has_times(trace, Clock::simulated))
-    fail("{} has no simulated times, so nothing in it can be placed in a waveform", trace.database().label());
+  if (!clock.was_read()) {
+    fail(
+        "{} has no readings of the simulator's clock, so the host cannot be placed in a waveform: it was "
+        "imported, or is of a Zynq's emulation",
+        trace.database().label());
+  }
   OutputFile output(path, overwrite, {"a vcd export of xferprof", is_our_vcd});
   GtkwaveSave save(path, overwrite);
   Catalog catalog = trace.catalog();
