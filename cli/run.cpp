@@ -38,6 +38,11 @@ class RunVerb : public Verb {
                      "Stop recording when the journal is this large, as in 500MB");
     options.optional("--calibration", "FILE", recording_.calibration,
                      "Keep this file of `xferprof calibrate` in the trace, for all that reads it");
+    options.optional("--keep-last", "TIME", keep_last_,
+                     "Keep only this much of the end, as in 10s, so that the disk never fills");
+    options.optional("--stuck-after", "TIME", stuck_after_,
+                     "Say at once what has not finished after this long, and on which line");
+    options.flag("--no-samples", no_samples_, "Do not sample the host's stacks");
     options.command("PROGRAM", command_, "The program to record, unmodified");
   }
 
@@ -46,6 +51,11 @@ class RunVerb : public Verb {
     if (!delay_.empty()) recording_.delay_ns = parse_duration_ns(delay_);
     if (!duration_.empty() && (recording_.duration_ns = parse_duration_ns(duration_)) <= 0)
       fail("--duration must be more than 0");
+    if (!keep_last_.empty() && (recording_.keep_last_ns = parse_duration_ns(keep_last_)) <= 0)
+      fail("--keep-last must be more than 0");
+    if (!stuck_after_.empty() && (recording_.stuck_after_ns = parse_duration_ns(stuck_after_)) <= 0)
+      fail("--stuck-after must be more than 0");
+    recording_.samples = !no_samples_;
     if (!max_size_.empty() && (recording_.max_bytes = parse_bytes(max_size_)) < kLeastJournalBytes)
       fail("--max-size must be at least 1MB");
     if (!command_.empty() && command_.front().rfind('-', 0) == 0)
@@ -86,6 +96,9 @@ class RunVerb : public Verb {
   std::string delay_;
   std::string duration_;
   std::string max_size_;
+  std::string keep_last_;
+  std::string stuck_after_;
+  bool no_samples_ = false;
   std::vector<std::string> command_;
 };
 

@@ -16,7 +16,7 @@
 #include "core/common/version.h"
 #include "core/open_trace/open_trace.h"
 #include "core/recording/capture_environment.h"
-#include "core/recording/journal_folder.h"
+#include "core/recording/journal_to_trace.h"
 #include "core/recording/recording.h"
 #include "core/store/redaction.h"
 #include "core/store/schema.h"
@@ -231,9 +231,9 @@ void bind_reading(py::module_& module) {
   using Unlocked = py::call_guard<py::gil_scoped_release>;
   py::class_<SelectionOptions>(module, "Selection")
       .def(py::init<std::string, std::string, std::string, std::string, std::string, std::vector<std::string>,
-                    std::string>(),
+                    std::string, std::string>(),
            py::kw_only(), py::arg("start"), py::arg("end"), py::arg("range"), py::arg("device"),
-           py::arg("phase"), py::arg("skip"), py::arg("calibration"));
+           py::arg("phase"), py::arg("skip"), py::arg("calibration"), py::arg("last"));
   py::class_<PythonTrace>(module, "Trace")
       .def(py::init<const std::string&, SelectionOptions, const std::string&, const std::string&>())
       .def(
@@ -284,13 +284,16 @@ void bind_reading(py::module_& module) {
 void bind_recording(py::module_& module) {
   py::class_<Recording>(module, "Recording")
       .def(py::init([](const std::string& output, bool force, bool hash, int64_t max_bytes,
-                       bool keep_arguments, const std::string& calibration,
+                       bool keep_arguments, const std::string& calibration, bool samples,
                        const std::vector<std::string>& command) {
         RecordingOptions options{output, overwrite_if(force), hash};
         options.max_bytes = max_bytes;
         options.keep_arguments = keep_arguments;
         options.calibration = calibration;
-        return std::make_unique<Recording>(options, command);
+        options.samples = samples;
+        auto recording = std::make_unique<Recording>(options, command);
+        recording->observe_this_process();
+        return recording;
       }))
       .def_property_readonly(
           "path", [](const Recording& recording) { return py::bytes(recording.absolute_trace_path()); })
@@ -311,7 +314,7 @@ void bind_recording(py::module_& module) {
   module.def("check_output",
              [](const std::string& path, bool force) { OutputFile(path, overwrite_if(force)); });
   module.def("snapshot", [](const std::string& journal, const std::string& path, bool force) {
-    build_trace(journal, OutputFile(path, overwrite_if(force)), "", "");
+    build_trace(journal, OutputFile(path, overwrite_if(force)));
   });
 }
 

@@ -10,6 +10,7 @@
 #include "core/common/version.h"
 #include "core/store/redaction.h"
 #include "viewer_export/diff.h"
+#include "viewer_export/page/flame.h"
 #include "viewer_export/page/items.h"
 #include "viewer_export/page/loops.h"
 #include "viewer_export/page/source.h"
@@ -42,6 +43,7 @@ ReportJson report_for_page(const Summary& summary, Voice voice) {
   if (report["critical_path"].is_object()) report["critical_path"].erase("segments");
   report.erase("projection");
   report.erase("platform");
+  report["flame"] = timeline::flame_json(summary);
   report["opening"] = opening_of(summary);
   report["assumptions"] = say_each(projection_assumptions(summary.catalog));
   report["warnings"] = ReportJson::array();

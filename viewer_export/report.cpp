@@ -1,11 +1,14 @@
 #include "viewer_export/report.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/analysis/statistics.h"
 #include "core/common/error.h"
 #include "core/common/units.h"
 #include "viewer_export/calibration.h"
 #include "viewer_export/report_device.h"
 #include "viewer_export/report_findings.h"
+#include "viewer_export/report_host.h"
 #include "viewer_export/report_json.h"
 #include "viewer_export/report_kernels.h"
 #include "viewer_export/wording/trust_words.h"
@@ -27,6 +30,7 @@ void write_split(Page& page, const Summary& summary) {
   part("set-up", split.setup_ns, true);
   part("host work", split.host_ns, true);
   part("the profiler", split.profiler_ns, false);
+  part("waiting", split.waiting_ns, false);
   part("MPI", split.mpi_ns, false);
   part("cache syncs", split.cache_ns, false);
   part("streams", split.stream_ns, false);
@@ -71,6 +75,7 @@ void write_loop(Page& page, const Summary& summary, const PhaseSummary& phase, c
   const LoopStage& slowest = loop.stages[loop.limiting_stage];
   std::vector<std::string> stages;
   for (const LoopStage& stage : loop.stages) {
+    if (loop.pace && stage.kind == StageKind::host) continue;  // it holds the wait
     if (ratio(stage.bound_ns, slowest.bound_ns) < 0.02 || stages.size() == 6) continue;
     const char* lanes = stage.kind == StageKind::host ? "threads" : "CUs";
     stages.push_back(fmt::format("{} {}{}", stage_name(summary.catalog, stage), duration_text(stage.busy_ns),
@@ -86,12 +91,13 @@ void write_loop(Page& page, const Summary& summary, const PhaseSummary& phase, c
   if (phase.phase.runs == 0) outlook = "It makes no runs";
   if (loop.feedback) outlook = "Its iterations depend on each other: " + say(*loop.feedback);
   if (summary.measures.span.stream_ns > 0) outlook = "The streams' times include the core's work";
-  page.item("Loop", fmt::format("{}{}{}, one every {}{}: {}. {}.",
+  if (loop.pace) outlook = "Its input sets that rate";
+  page.item("Loop", fmt::format("{}{}{}, one every {}{}{}{}. {}.",
                                 summary.work_phases() > 1 ? fmt::format("Phase {}, ", phase.index + 1) : "",
                                 format_count(loop.iterations, "iteration") +
                                     (joint ? " of several processes together" : ""),
                                 where.empty() ? "" : " at " + where, duration_text(loop.period_ns), warm_up,
-                                joined(stages, ", "), outlook));
+                                stages.empty() ? "" : ": ", joined(stages, ", "), outlook));
 }
 
 void write_tail(Page& page, const Loop& loop) {
@@ -205,6 +211,7 @@ void write_summary(Page& page, const Summary& summary, Voice voice, Detail detai
     write_split(page, summary);
     write_costs(page, summary);
     write_gains(page, summary.verdict);
+    write_host(page, summary);
     if (const PhaseSummary* main = summary.main_loop(); main != nullptr && main->loop) {
       write_loop(page, summary, *main, *main->loop);
       write_tail(page, *main->loop);

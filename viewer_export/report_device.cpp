@@ -92,9 +92,11 @@ class DeviceWriter {
   }
 
   void write_idle() {
-    constexpr const char* kWords[kIdleCauses] = {"input",        "output",         "other cards", "host work",
-                                                 "late waits",   "launches",       "set-up",      "MPI",
-                                                 "not recorded", "failed or hung", "the profiler"};
+    const TimeSplit& span = summary_.measures.span;
+    const char* host = span.waiting_ns > span.host_ns / 10 ? "host work or waiting" : "host work";
+    const char* words[kIdleCauses] = {"input",        "output",         "other cards", host,
+                                      "late waits",   "launches",       "set-up",      "MPI",
+                                      "not recorded", "failed or hung", "the profiler"};
     std::array<size_t, kIdleCauses> causes{};
     std::iota(causes.begin(), causes.end(), 0);
     std::stable_sort(causes.begin(), causes.end(),
@@ -125,7 +127,7 @@ class DeviceWriter {
                        " ") +
                 ")";
       }
-      parts.push_back(fmt::format("{} {}{}", kWords[cause], duration_text(share.total_ns), where));
+      parts.push_back(fmt::format("{} {}{}", words[cause], duration_text(share.total_ns), where));
     }
     page_.item("CUs idle", fmt::format("{}: {}", duration_text(total_ns), joined(parts, ", ")));
   }

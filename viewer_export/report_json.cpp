@@ -5,6 +5,7 @@
 #include "core/analysis/advice/notes.h"
 #include "core/analysis/statistics.h"
 #include "core/store/overlap_reasons.h"
+#include "viewer_export/report_host.h"
 #include "viewer_export/report_kernels.h"
 #include "viewer_export/wording/finding_words.h"
 #include "viewer_export/wording/trust_words.h"
@@ -33,7 +34,8 @@ ReportJson split_json(const TimeSplit& split) {
           {"compute_ns", split.compute_ns},   {"stream_ns", split.stream_ns},
           {"cache_ns", split.cache_ns},       {"mpi_ns", split.mpi_ns},
           {"profiler_ns", split.profiler_ns}, {"stuck_ns", split.stuck_ns},
-          {"unseen_ns", split.unseen_ns},     {"unrecorded_ns", split.unrecorded_ns}};
+          {"unseen_ns", split.unseen_ns},     {"unrecorded_ns", split.unrecorded_ns},
+          {"waiting_ns", split.waiting_ns}};
 }
 
 ReportJson traffic_json(const Catalog& catalog, const Traffic& traffic, bool timed) {
@@ -200,6 +202,7 @@ ReportJson verdict_json(const Verdict& verdict, Voice voice) {
           {"notes", say_each(verdict.notes, voice)},
           {"basis", verdict.replayed ? "replay" : "measured"},
           {"gains_ns", gains},
+          {"used_share", or_null(verdict.used_share)},
           {"place", place_json(verdict.place)}};
 }
 
@@ -347,6 +350,8 @@ ReportJson summary_json(const Summary& summary, Voice voice) {
        array_of(measures.devices, [&](const DeviceMeasures& each) { return device_json(summary, each); })},
       {"inside_cus", kernels_json(summary)},
       {"calls", calls},
+      {"hot_spots", hot_spots_json(summary.host)},
+      {"host", host_json(summary)},
       {"ranks", array_of(measures.ranks, rank_json)},
       {"findings",
        array_of(findings, [&](const Finding& each) { return finding_json(summary, each, voice); })},

@@ -20,6 +20,8 @@ void finalise(TraceWriter& writer, TraceUse use) {
   for (const DeviceMeasures& device : measures.devices) {
     catalog.overlap.emplace_back(device.overlap).reason = catalog.intern(reason_text(device.reason));
   }
+  for (const Interval& wait : measures.host_waits.intervals())
+    writer.add(HostWait{wait.start_ns, wait.end_ns});
   keep_measures(measures, catalog);
   write_idle(rows, "", measures);
 

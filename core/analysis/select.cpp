@@ -60,10 +60,15 @@ Selection select(const TraceReader& trace, const SelectionOptions& options) {
     if (selection.windows.empty())
       fail("no region called '{}' lies in phase {}", options.range, options.phase);
   }
-  if (options.from.empty() && options.to.empty()) return selection;
+  if (options.from.empty() && options.to.empty() && options.last.empty()) return selection;
+  if (!options.last.empty() && !(options.from.empty() && options.to.empty()))
+    fail("--last cannot be given with --from or --to");
+  const Ns last_ns = options.last.empty() ? INT64_MAX : parse_duration_ns(options.last);
+  if (last_ns <= 0) fail("--last must be more than 0");
 
   const Ns duration_ns = trace.duration_ns();
-  const Ns from_ns = options.from.empty() ? 0 : parse_duration_ns(options.from);
+  const Ns from_ns =
+      options.from.empty() ? std::max<Ns>(0, duration_ns - last_ns) : parse_duration_ns(options.from);
   const Ns to_ns = options.to.empty() ? duration_ns : parse_duration_ns(options.to);
   if (from_ns >= duration_ns) {
     fail("the window starts after the trace, which lasts {}",
@@ -72,8 +77,9 @@ Selection select(const TraceReader& trace, const SelectionOptions& options) {
   if (from_ns >= to_ns) fail("the window is empty: --to must be later than --from");
   selection.windows = selection.clip({from_ns, std::min(to_ns, duration_ns)});
   if (selection.windows.empty())
-    fail("{} lies between --from and --to",
-         options.range.empty() ? "no part of that phase" : "no region called '" + options.range + "'");
+    fail("{} lies {}",
+         options.range.empty() ? "no part of that phase" : "no region called '" + options.range + "'",
+         options.last.empty() ? "between --from and --to" : "within --last");
   return selection;
 }
 

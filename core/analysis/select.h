@@ -1,4 +1,4 @@
-// Turns --from, --to, --range, --device, --phase and --skip into a Selection.
+// Turns --from, --to, --last, --range, --device, --phase and --skip into a Selection.
 #pragma once
 
 #include "core/store/reader.h"
@@ -14,6 +14,7 @@ struct SelectionOptions {
   std::string phase;   // an id
   std::vector<std::string> skip;
   std::string calibration;  // a file, for calibrated()
+  std::string last;         // this much of the end
 };
 
 // Throws Error if an option is malformed or matches nothing.

@@ -26,6 +26,7 @@ void look_past_wrappers(Catalog& catalog, const std::vector<std::string>& skip) 
   const IdTable<Site> sites = catalog.sites;
   std::map<std::pair<TextId, TextId>, Function> functions;
   for (const Site& site : sites) {
+    if (site.sampled) continue;
     Function& function = functions[{site.file, site.function}];
     function.lines.insert(site.line);
     if (site.outer != SiteId::none) function.callers.insert(line_of(sites[site.outer]));
@@ -47,6 +48,7 @@ void look_past_wrappers(Catalog& catalog, const std::vector<std::string>& skip) 
               sites[site.outer].file != site.file)));
   };
   for (Site& site : catalog.sites) {
+    if (site.sampled) continue;
     const Site* named = &sites[site.id];
     while (named->outer != SiteId::none && is_passed_over(*named)) named = &sites[named->outer];
     std::tie(site.file, site.function, site.line) = line_of(*named);

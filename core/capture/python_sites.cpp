@@ -7,6 +7,7 @@
 #include "core/capture/guarded.h"
 #include "core/capture/locks.h"
 #include "core/capture/names.h"
+#include "core/capture/python_garbage.h"
 #include "core/interpose/hook.h"
 
 namespace xferprof::capture {
@@ -171,7 +172,10 @@ Site current_site() {
   Site site = Site::none;
   PyObject* error[3];
   python.save_error(&error[0], &error[1], &error[2]);
-  guarded([&] { site = walk_frames(); });
+  guarded([&] {
+    site = walk_frames();
+    follow_garbage_collection();
+  });
   python.restore_error(error[0], error[1], error[2]);
   return site;
 }

@@ -1,5 +1,8 @@
 #include "core/common/interruption.h"
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -29,6 +32,17 @@ void end_interrupted(int number) {
   // Only an end by the signal itself makes a shell stop the loop or script that it is in.
   signal(number, SIG_DFL);
   raise(number);
+}
+
+// readdir would allocate.
+void remove_files_in(const char* folder) {
+  const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  alignas(dirent64) char entries[4096];
+  for (long bytes; (bytes = syscall(SYS_getdents64, descriptor, entries, sizeof entries)) > 0;) {
+    for (long at = 0; at < bytes; at += reinterpret_cast<const dirent64*>(entries + at)->d_reclen)
+      unlinkat(descriptor, reinterpret_cast<const dirent64*>(entries + at)->d_name, 0);
+  }
+  close(descriptor);
 }
 
 void handle_unless_ignored(int number, void (*handler)(int)) {
@@ -65,6 +79,7 @@ void OnInterruption::act() const {
   if (action_ == Action::say) {
     say_in_handler(text_);
   } else if (unlink(text_.c_str()) != 0) {
+    if (action_ == Action::remove_with_files) remove_files_in(text_.c_str());
     rmdir(text_.c_str());
   }
 }

@@ -14,7 +14,8 @@ void handle_interruptions();
 // Something for that handler to do, for as long as this lives. The latest is done first.
 class OnInterruption {
  public:
-  enum class Action { remove, say };  // a file or an empty folder; a line on stderr
+  // A file or an empty folder; a folder with the files in it; a line on stderr.
+  enum class Action { remove, remove_with_files, say };
 
   OnInterruption(Action action, std::string text);
   OnInterruption(const OnInterruption&) = delete;

@@ -13,7 +13,7 @@ TemporaryFolder::TemporaryFolder(const std::string& prefix) {
   path_ = parent + "/" + prefix + "XXXXXX";
   if (mkdtemp(path_.data()) == nullptr)
     fail("cannot make a folder in {}: {}; TMPDIR names another place", parent, std::strerror(errno));
-  removal_.emplace(OnInterruption::Action::remove, path_);
+  removal_.emplace(OnInterruption::Action::remove_with_files, path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -186,6 +186,16 @@ void ProcessIngest::on(ThreadState& thread, const journal::Pause& record) {
                             "the program paused the recording; what it did meanwhile is unknown");
 }
 
+void ProcessIngest::on(ThreadState& thread, const journal::Garbage& record) {
+  collections_[thread.id].push_back(
+      {context_.time_of(record.start_ns), context_.time_of(record.head.time_ns)});
+}
+
+std::deque<Interval>* ProcessIngest::collections_of(ThreadId thread) {
+  const auto found = collections_.find(thread);
+  return found == collections_.end() ? nullptr : &found->second;
+}
+
 void ProcessIngest::on(ThreadState&, const journal::Note& record) {
   context_.catalog.diagnose(code_of(static_cast<journal::Severity>(record.head.flags)),
                             context_.catalog.text(names_.text(record.kind)), names_.string(record.message));

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "core/common/progress.h"
+#include "core/ingest/early_rows.h"
 #include "core/ingest/event_streams.h"
+#include "core/ingest/observations.h"
 #include "core/ingest/session_facts.h"
 
 namespace xferprof::ingest {
@@ -74,6 +76,8 @@ void JournalIngest::State::conclude(const Sources& sources) {
   recording.operations.simulated.finish(emulated ? sources.exact_runs(*session, context.writer.duration_ns())
                                                  : std::vector<ExactRun>());
   recording.operations.finish();
+  add_observations(recording, processes);
+  if (session->dropped_ns != 0) drop_early_rows(context.writer);
 }
 
 JournalIngest::JournalIngest(const std::string& folder, TraceWriter& writer)

@@ -7,6 +7,16 @@ using journal::Type;
 // A bound for damaged journals, whose chains may be rings.
 constexpr size_t kLongestChain = 64;
 
+// Python's own code that only starts threads and tasks or imports modules, and our hooks.
+static bool is_pythons_plumbing(const std::string& file) {
+  const bool is_standard =
+      file.find("/lib/python3") != std::string::npos && file.find("-packages/") == std::string::npos;
+  const auto has = [&](const char* part) { return file.find(part) != std::string::npos; };
+  return has("<frozen ") || has("/xferprof_pynq_hooks/") ||
+         (is_standard && (has("/threading.py") || has("/runpy.py") || has("/concurrent/futures/") ||
+                          has("/asyncio/") || has("/multiprocessing/")));
+}
+
 template <class Record>
 void Names::keep(const journal::Head& head, Record Entry::*field) {
   if (const auto* record = journal::record_as<Record>(head)) {
@@ -53,6 +63,9 @@ bool Names::read_on() {
         break;
       case Type::source_site:
         keep(*head, &Entry::source);
+        break;
+      case Type::stack_frame:
+        keep(*head, &Entry::frame);
         break;
       case Type::file_alias:
         if (const auto* alias = journal::record_as<journal::FileAlias>(*head)) {
@@ -124,6 +137,58 @@ SiteId Names::resolve(const Entry& site) {
     id = catalog_.intern_site({{}, catalog_.intern(frame->file), catalog_.intern(frame->function), line, id});
   }
   return id;
+}
+
+Names::Entry* Names::find_frame(journal::Site site) {
+  Entry* frame = find(number(site), Type::stack_frame);
+  return frame != nullptr ? frame : find(number(site), Type::source_site);
+}
+
+std::vector<SourceLine> Names::sampled_frames(const Entry& frame) {
+  if (frame.type == Type::source_site) {
+    const std::string& file = string(frame.source.file);
+    if (is_pythons_plumbing(file)) return {};
+    return {{file, static_cast<int>(frame.source.line), string(frame.source.function)}};
+  }
+  const Entry* module = find(frame.frame.module, Type::module);
+  if (module == nullptr || module->text.rfind('/', 0) != 0) return {};
+  // It is asked as for a return address, which lies just beyond its instruction.
+  std::vector<SourceLine> lines =
+      lines_.find({module->text, module->module.file_bytes, module->module.changed_ns},
+                  frame.frame.address + (sizeof(void*) == 4 ? 2 : 1));
+  if (lines.size() != 1 || !lines[0].file.empty()) return lines;
+  // All that has no name in a module is one function.
+  lines[0].function = lines[0].function.substr(0, lines[0].function.rfind("+0x"));
+  return lines[0].function == "_start" ? std::vector<SourceLine>() : lines;
+}
+
+SiteId Names::sampled_stack(journal::Site innermost) {
+  std::vector<Entry*> unresolved;
+  Entry* frame = find_frame(innermost);
+  for (uint32_t id = number(innermost); frame != nullptr && !frame->site_id;) {
+    unresolved.push_back(frame);
+    const journal::Site outer = frame->type == Type::stack_frame ? frame->frame.outer : frame->source.outer;
+    frame = number(outer) < id ? find_frame(outer) : nullptr;
+    id = number(outer);
+  }
+  SiteId id = frame != nullptr ? frame->site_id.value_or(SiteId::none) : SiteId::none;
+  for (auto each = unresolved.rbegin(); each != unresolved.rend(); ++each) {
+    const std::vector<SourceLine> lines = sampled_frames(**each);
+    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+      id = catalog_.intern_site({{},
+                                 catalog_.intern(line->file),
+                                 catalog_.intern(line->function),
+                                 line->file.empty() || line->line <= 0 ? kUnknown : line->line,
+                                 id,
+                                 true});
+    }
+    (*each)->site_id = id;
+  }
+  frame = id == SiteId::none ? find(number(innermost), Type::stack_frame) : nullptr;
+  const Entry* module = frame != nullptr ? find(frame->frame.module, Type::module) : nullptr;
+  if (module == nullptr) return id;
+  return catalog_.intern_site(
+      {{}, {}, catalog_.intern(module->text.substr(module->text.rfind('/') + 1)), kUnknown, {}, true});
 }
 
 Names::Origin Names::origin(uint32_t function_id, journal::Site site_id) {

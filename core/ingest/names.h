@@ -32,6 +32,8 @@ class Names {
     bool from_python;
   };
   Origin origin(uint32_t function, journal::Site site);
+  // The user's frames of a sample or, if it has none, the module that it was in.
+  SiteId sampled_stack(journal::Site innermost);
 
  private:
   struct Entry {
@@ -42,6 +44,7 @@ class Names {
       journal::Module module;
       journal::CodeSite code;
       journal::SourceSite source;
+      journal::StackFrame frame;
     };
     TextId text_id{};
     FunctionId function_id{};
@@ -55,6 +58,8 @@ class Names {
   std::vector<SourceLine> python_frames(const Entry& site);
   std::vector<SourceLine> native_frames(const Entry& site);
   SiteId resolve(const Entry& site);
+  Entry* find_frame(journal::Site site);
+  std::vector<SourceLine> sampled_frames(const Entry& frame);
 
   Catalog& catalog_;
   SourceLines& lines_;

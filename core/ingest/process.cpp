@@ -39,6 +39,7 @@ void ProcessIngest::handle(ThreadState& thread, const journal::Head& head) {
     XFERPROF_CASE(Mark);
     XFERPROF_CASE(Pause);
     XFERPROF_CASE(Note);
+    XFERPROF_CASE(Garbage);
     XFERPROF_CASE(Device);
     XFERPROF_CASE(Xclbin);
     XFERPROF_CASE(KernelCus);
@@ -78,7 +79,8 @@ void ProcessIngest::finish() {
   buffers_.finish();
   for (const auto& [key, range] : keyed_ranges_) context_.writer.add(range);
   if (pause_) context_.writer.add(*pause_);
-  context_.writer.extend_to(last_ns_);
+  // A process notes its exit, and frees its buffers, also after the recording's end.
+  context_.writer.extend_to(std::min(last_ns_, context_.time_of(context_.session.end_ns)));
 }
 
 }  // namespace xferprof::ingest

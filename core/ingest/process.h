@@ -47,6 +47,10 @@ class ProcessIngest {
   ProcessIngest(Recording& recording, const std::string& names_path);
 
   ProcessId id() const { return id_; }
+  // The time of its last record.
+  Ns last_ns() const { return last_ns_; }
+  // When Python collected garbage on a thread, in order; null if it never did.
+  std::deque<Interval>* collections_of(ThreadId thread);
   bool names_damaged() const { return names_.damaged(); }
   bool read_new_names() { return names_.read_on(); }
   void handle(ThreadState& thread, const journal::Head& head);
@@ -91,6 +95,7 @@ class ProcessIngest {
   void on(ThreadState& thread, const journal::Mark& record);
   void on(ThreadState& thread, const journal::Pause& record);
   void on(ThreadState& thread, const journal::Note& record);
+  void on(ThreadState& thread, const journal::Garbage& record);
   // objects.cpp
   DeviceState* device_of(Key key) const;
   DeviceState& some_device(DeviceState* known_device) const;
@@ -145,6 +150,7 @@ class ProcessIngest {
   std::unordered_map<Op, Unacknowledged> unacknowledged_;
   std::multimap<Op, Op> held_back_;  // a run, and one that waits for it
   std::vector<std::pair<ScheduledRun*, SeenEnd>> ending_;
+  std::map<ThreadId, std::deque<Interval>> collections_;
   Ns last_ns_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/common/units.h"
 #include "core/ingest/program_file.h"
 #include "core/journal/clock.h"
 
@@ -77,7 +78,11 @@ std::string note_escapes(Context& context) {
 
 void note_window(Context& context) {
   const journal::Session& session = context.session;
-  if (session.delay_ns != 0)
+  if (session.dropped_ns != 0)
+    context.catalog.diagnose(Severity::info, "window",
+                             fmt::format("this is the recording's last part, without its first {}",
+                                         format_duration(static_cast<double>(session.dropped_ns))));
+  if (session.delay_ns != 0 && session.dropped_ns == 0)
     context.catalog.diagnose(Severity::info, "window",
                              "the recording began after the program did, as --delay asked");
   // Where the program's end was not seen, it is taken to be running still.
@@ -116,12 +121,14 @@ void describe_session(Context& context, int64_t calls, int64_t operations) {
   info["command"] = journal::text_of(session.command);
   info["arguments"] = session.omit_arguments != 0 ? "omitted" : "kept";
   info["home_folder"] = journal::text_of(session.home_folder);
+  if (session.dropped_ns != 0) info["dropped_ns"] = std::to_string(session.dropped_ns);
   info["recording_id"] = fmt::format("{:016x}", session.id);
   if (session.end_ns != journal::kNever && session.end_ns <= session.finished_ns) {
     context.writer.extend_to(context.time_of(session.end_ns));
   } else if (session.finished_ns != 0) {
     context.writer.extend_to(context.time_of(session.finished_ns));
   }
+  context.writer.extend_to(context.time_of(session.observed_ns));
   note_program(context);
   note_loss(context);
   const std::string escape = note_escapes(context);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 
@@ -36,6 +37,11 @@ Session* map_session(const std::string& folder) {
 void detach_mapping(void* address, size_t bytes) {
   // If this fails the file stays mapped, which only keeps it open.
   (void)mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
+bool name_segment(const char* stream_path, uint64_t offset_bytes, char (&segment_path)[PATH_MAX]) {
+  return std::snprintf(segment_path, PATH_MAX, "%s.%" PRIu64, stream_path, offset_bytes / kSegmentBytes) <
+         PATH_MAX;
 }
 
 std::string xclbin_file_name(const uint8_t (&uuid)[16]) {

@@ -3,9 +3,14 @@
 //   TOKEN.names     a process's names; TOKEN is the time at which it began to record, and its pid
 //   TOKEN.N.events  what its threads did
 //   UUID.xclbin     an xclbin without its bitstream
+//   observed        the threads' states and samples, as the recorder sees them
+//   stacks          the names for those
+//   kept            what is still needed of the records that were dropped
+// With keep_last_ns, the log of a stream S lies in the segments S.0, S.1, ..., of which the old are removed.
 #pragma once
 
 #include <atomic>
+#include <climits>
 #include <cstdint>
 #include <string>
 
@@ -15,8 +20,12 @@
 namespace xferprof::journal {
 
 inline constexpr uint32_t kVersion = 1;
-inline constexpr uint64_t kSessionMagic = 0x31'73'73'65'73'70'66'78;  // "xfpsess1"
-inline constexpr uint64_t kStreamMagic = 0x31'6d'72'74'73'70'66'78;   // "xfpstrm1"
+inline constexpr uint64_t kSessionMagic = 0x31'73'73'65'73'70'66'78;    // "xfpsess1"
+inline constexpr uint64_t kStreamMagic = 0x31'6d'72'74'73'70'66'78;     // "xfpstrm1"
+inline constexpr uint64_t kSegmentedMagic = 0x31'6d'67'65'73'70'66'78;  // "xfpsegm1"
+inline constexpr uint64_t kSegmentBytes = uint64_t{1} << 20;
+inline constexpr char kObservedFile[] = "observed";
+inline constexpr char kStacksFile[] = "stacks";
 // Names the journal's folder to the capture library.
 inline constexpr char kFolderVariable[] = "XFERPROF_JOURNAL";
 // The folder that PYTHONPATH must hold, should a script replace that variable.
@@ -29,6 +38,9 @@ inline constexpr int64_t kNever = INT64_MAX;
 
 // Why a recording ended before its program did, if not for an errno.
 inline constexpr int32_t kStoppedAtSizeLimit = -1;
+
+// How the recorder learns of the threads' states: not at all, from the kernel at each change, or by asking.
+enum class Observing : uint32_t { none, switches, polls };
 
 struct alignas(8) Session {
   uint64_t magic;
@@ -68,6 +80,13 @@ struct alignas(8) Session {
   std::atomic<int64_t> logging_ns;
   // And on what is done once: making their files, and unwinding each chain of callers.
   std::atomic<int64_t> first_uses_ns;
+  int64_t keep_last_ns;  // 0 to keep all
+  int64_t dropped_ns;    // in a copy of a journal's last part: by how much begin_ns was moved
+  Observing observing;
+  int32_t sampling_error;            // the errno with which the kernel refused samples
+  int32_t python_sampling_error;     // the same for Python's stacks; ENOTSUP for an unknown interpreter
+  uint32_t observations_lost;        // how often the recorder fell behind the kernel
+  std::atomic<int64_t> observed_ns;  // the threads' states are known up to here
 
   // Ends the whole recording at `now_ns`: with one thread's records missing, later figures would be wrong.
   void cut_short(int32_t cause, int64_t now_ns);
@@ -75,7 +94,7 @@ struct alignas(8) Session {
   void spend(uint64_t bytes);
 };
 inline constexpr int64_t kShortestSessionBytes = 3560;
-static_assert(sizeof(Session) == 12088 && std::atomic<int64_t>::is_always_lock_free);
+static_assert(sizeof(Session) == 12128 && std::atomic<int64_t>::is_always_lock_free);
 
 // A stream of records. Its file is this header, a ring that is mapped, and the log. The writer moves a full
 // ring to the log's end, so the records are the log's first `logged_bytes` and then the ring's start.
@@ -92,6 +111,9 @@ static_assert(sizeof(StreamHeader) == 32);
 Session* map_session(const std::string& folder);
 // Puts private, zeroed memory in a mapping's place: its file is let go, and late writers do no harm.
 void detach_mapping(void* address, size_t bytes);
+
+// The file that holds this byte of a segmented log. It does not allocate; false if the name is too long.
+bool name_segment(const char* stream_path, uint64_t offset_bytes, char (&segment_path)[PATH_MAX]);
 
 std::string xclbin_file_name(const uint8_t (&uuid)[16]);
 // When a process began, which tells it from others of that pid; 0 if it is gone or a zombie. It does not

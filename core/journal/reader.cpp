@@ -27,7 +27,10 @@ bool ends_with(std::string_view name, std::string_view suffix) {
 
 }  // namespace
 
-StreamReader::StreamReader(std::string path) : path_(std::move(path)) { refresh(); }
+StreamReader::StreamReader(std::string path, uint64_t from_bytes)
+    : path_(std::move(path)), fetched_bytes_(from_bytes), total_bytes_(from_bytes) {
+  refresh();
+}
 
 void StreamReader::refresh() {
   if (damaged_) return;
@@ -36,7 +39,8 @@ void StreamReader::refresh() {
   StreamHeader header{};
   // A writer that was killed while it made the file has left zeros, or less.
   if (!file.read_at(&header, sizeof header, 0) || header.magic == 0) return;
-  damaged_ = header.magic != kStreamMagic || header.version != kVersion;
+  segmented_ = header.magic == kSegmentedMagic;
+  damaged_ = (header.magic != kStreamMagic && !segmented_) || header.version != kVersion;
   if (damaged_) return;
   log_offset_bytes_ = header.log_offset_bytes;
   total_bytes_ = std::max<uint64_t>(total_bytes_, header.written_bytes);
@@ -50,6 +54,19 @@ void StreamReader::drop_buffer() {
 void StreamReader::put_back(const Head& record) {
   fetched_bytes_ -= filled_bytes_ - position_bytes_ + record.words * size_t{8};
   drop_buffer();
+}
+
+// Returns 0 if the segment is cut short.
+size_t StreamReader::fetch_from_segment(char* data, uint64_t most_bytes) const {
+  char path[PATH_MAX];
+  if (!name_segment(path_.c_str(), fetched_bytes_, path)) return 0;
+  const File file(path, kReadFlags);
+  if (!file) fail_on(path);
+  const uint64_t offset_bytes = fetched_bytes_ % kSegmentBytes;
+  const ssize_t bytes = pread(file.descriptor(), data, std::min(most_bytes, kSegmentBytes - offset_bytes),
+                              static_cast<off_t>(offset_bytes));
+  if (bytes < 0) fail_on(path);
+  return bytes;
 }
 
 // Appends to the buffer from the log or, beyond its end, from the ring.
@@ -69,13 +86,21 @@ bool StreamReader::fill(size_t wanted_bytes) {
       fail_on(path_);
     const uint64_t logged_bytes = before.logged_bytes;
     const bool in_log = fetched_bytes_ < logged_bytes;
+    const uint64_t most_bytes =
+        std::min<uint64_t>(buffer_.size() * 8 - filled_bytes_,
+                           (in_log ? std::min(logged_bytes, total_bytes_) : total_bytes_) - fetched_bytes_);
+    if (in_log && segmented_) {
+      const size_t bytes = fetch_from_segment(data + filled_bytes_, most_bytes);
+      if (bytes == 0) return false;
+      filled_bytes_ += bytes;
+      fetched_bytes_ += bytes;
+      continue;
+    }
     const uint64_t offset_bytes =
         in_log ? log_offset_bytes_ + fetched_bytes_ : sizeof(StreamHeader) + fetched_bytes_ - logged_bytes;
     const uint64_t limit_bytes = std::min<uint64_t>(status.st_size, in_log ? UINT64_MAX : log_offset_bytes_);
     if (offset_bytes >= limit_bytes) return false;
-    const size_t bytes =
-        std::min<uint64_t>({buffer_.size() * 8 - filled_bytes_, limit_bytes - offset_bytes,
-                            (in_log ? std::min(logged_bytes, total_bytes_) : total_bytes_) - fetched_bytes_});
+    const size_t bytes = std::min(most_bytes, limit_bytes - offset_bytes);
     if (!file.read_at(data + filled_bytes_, bytes, offset_bytes) || !file.read_at(&after, sizeof after, 0))
       fail_on(path_);
     if (!in_log && after.logged_bytes != logged_bytes) continue;  // the ring was emptied under us

@@ -38,7 +38,8 @@ std::string_view text_of(const Record& record) {
 // may be thousands.
 class StreamReader {
  public:
-  explicit StreamReader(std::string path);
+  // `from_bytes` is an earlier reader's read_bytes().
+  explicit StreamReader(std::string path, uint64_t from_bytes = 0);
 
   // Valid until the next call; null after the last whole record.
   const Head* next();
@@ -48,10 +49,12 @@ class StreamReader {
   void refresh();
   // Whether it ended early, at something that is no record.
   bool damaged() const { return damaged_; }
-  uint64_t unread_bytes() const { return total_bytes_ - fetched_bytes_ + filled_bytes_ - position_bytes_; }
+  uint64_t read_bytes() const { return fetched_bytes_ - filled_bytes_ + position_bytes_; }
+  uint64_t unread_bytes() const { return total_bytes_ - read_bytes(); }
 
  private:
   bool fill(size_t wanted_bytes);
+  size_t fetch_from_segment(char* data, uint64_t most_bytes) const;
   void drop_buffer();
 
   std::string path_;
@@ -61,6 +64,7 @@ class StreamReader {
   uint64_t fetched_bytes_ = 0;  // of the stream
   uint64_t total_bytes_ = 0;
   uint64_t log_offset_bytes_ = 0;
+  bool segmented_ = false;
   bool damaged_ = false;
 };
 

@@ -46,6 +46,7 @@ enum class Memory : uint8_t {
 };
 enum class Mode : uint8_t { hw, hw_emu, sw_emu };
 enum class Severity : uint8_t { info, warning, error };
+enum class Schedule : uint8_t { unknown, running, blocked, preempted };
 
 enum class Type : uint8_t {
   none,
@@ -96,6 +97,12 @@ enum class Type : uint8_t {
   hardware_context,
   hashing,
   collecting,
+  garbage,
+  // In the recorder's files:
+  stack_frame,
+  scheduled,
+  sampled,
+  cut,
 };
 
 inline constexpr uint64_t kNoAddress = ~uint64_t{0};
@@ -264,6 +271,21 @@ XFERPROF_RECORD(Mark, mark, 16);
 XFERPROF_RECORD(Pause, pause, 16);
 // A diagnostic. flags: its Severity.
 XFERPROF_RECORD(Note, note, 24, Text kind; Text message;);
+
+// Python was collecting garbage on this thread from start_ns to time_ns.
+XFERPROF_RECORD(Garbage, garbage, 24, int64_t start_ns;);
+
+// What the recorder sees of the program from outside. Its names are texts, modules, source sites and these:
+// an address within an instruction, as its module was linked, and the frame that called it.
+XFERPROF_RECORD(StackFrame, stack_frame, 32, Site outer; uint32_t module; uint64_t address;);
+// From now on the thread (id) is as `flags` says, a Schedule. One that has ended is `unknown`.
+XFERPROF_RECORD(Scheduled, scheduled, 24, uint32_t pid; uint32_t unused;);
+// The innermost frame of the thread (id), which stands for this much of its processor time.
+XFERPROF_RECORD(Sampled, sampled, 32, uint32_t pid; Site stack; int64_t weight_ns;);
+
+// In the file `kept`. What lies before time_ns has been dropped, but for the records that follow this one.
+// They belong before `read_bytes` in the stream that its tail names or, with kOfProcess, to that token.
+XFERPROF_RECORD(Cut, cut, 24, static constexpr uint8_t kOfProcess = 1; uint64_t read_bytes;);
 
 #undef XFERPROF_RECORD
 

@@ -27,7 +27,8 @@ Writer::Writer(std::string_view path, Session& session) : session_(session) {
   header_ = static_cast<StreamHeader*>(address);
   header_->version = kVersion;
   header_->log_offset_bytes = kMappedBytes;
-  __atomic_store_n(&header_->magic, kStreamMagic, __ATOMIC_RELEASE);
+  __atomic_store_n(&header_->magic, session.keep_last_ns != 0 ? kSegmentedMagic : kStreamMagic,
+                   __ATOMIC_RELEASE);
   ring_ = reinterpret_cast<char*>(header_ + 1);
 }
 
@@ -37,13 +38,30 @@ void Writer::detach() {
   if (attached_.exchange(false)) detach_mapping(header_, kMappedBytes);
 }
 
+// A file is opened each time because a host may close every descriptor, or have none to spare for long.
+bool Writer::append_ring_to_log() {
+  if (session_.keep_last_ns == 0) {
+    const File file(path_, O_WRONLY);
+    return file && file.write_at(ring_, used_bytes_, kMappedBytes + logged_bytes_);
+  }
+  for (size_t done_bytes = 0; done_bytes < used_bytes_;) {
+    const uint64_t offset_bytes = logged_bytes_ + done_bytes;
+    const size_t bytes =
+        std::min<uint64_t>(used_bytes_ - done_bytes, kSegmentBytes - offset_bytes % kSegmentBytes);
+    errno = ENAMETOOLONG;
+    if (!name_segment(path_, offset_bytes, segment_path_)) return false;
+    const File file(segment_path_, O_WRONLY | O_CREAT);
+    if (!file || !file.write_at(ring_ + done_bytes, bytes, offset_bytes % kSegmentBytes)) return false;
+    done_bytes += bytes;
+  }
+  return true;
+}
+
 void Writer::empty_ring() {
   const Unnoticed unnoticed;
   if (attached_) {
     const int64_t start_ns = now_ns();
-    // The file is opened each time because a host may close every descriptor, or have none to spare for long.
-    const File file(path_, O_WRONLY);
-    if (session_.stop_cause == 0 && file && file.write_at(ring_, used_bytes_, kMappedBytes + logged_bytes_)) {
+    if (session_.stop_cause == 0 && append_ring_to_log()) {
       session_.spend(used_bytes_);
       session_.logging_ns += now_ns() - start_ns;
     } else {

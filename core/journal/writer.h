@@ -61,6 +61,13 @@ class Writer {
       copy_into(fill_head<Record>(place, 0, 0, text.size() + 1), record, text);
   }
 
+  // A record of any type, as it is.
+  void copy(const Head& record) {
+    open();
+    std::memcpy(reserve(record.words * size_t{8}), &record, record.words * size_t{8});
+    commit();
+  }
+
   // The last record, if it is of this type. It may be changed until commit(), or the next record's.
   template <class Record>
   Record* reopen_last() {
@@ -107,6 +114,7 @@ class Writer {
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
   void empty_ring();
+  bool append_ring_to_log();
   // Null if there is no room, which cuts the session short.
   char* reserve_waiting(size_t bytes);
   void write_waiting();
@@ -121,6 +129,7 @@ class Writer {
   std::atomic<bool> is_open_{false};  // a record is being written
   std::atomic<size_t> waiting_bytes_{0};
   char path_[PATH_MAX];
+  char segment_path_[PATH_MAX];  // a handler's stack may be small
   alignas(Head) char waiting_[4 * kMaxRecordBytes];
 };
 

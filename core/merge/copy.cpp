@@ -89,6 +89,14 @@ class TraceCopier {
       translate(r.id, r.parent, r.process, r.name);
       shift(r.start_ns, r.end_ns);
     });
+    copy_rows<StateSpan>(progress, [&](StateSpan& r) {
+      translate(r.process);
+      shift(r.start_ns, r.end_ns);
+    });
+    copy_rows<StackSample>(progress, [&](StackSample& r) {
+      translate(r.process, r.stack);
+      shift(r.time_ns);
+    });
     copy_rows<RunArg>(progress, [&](RunArg& r) { translate(r.run, r.parameter, r.buffer); });
     copy_rows<Dependency>(progress, [&](Dependency& r) { translate(r.before, r.after); });
     if (source_.with_kernel_activity) {

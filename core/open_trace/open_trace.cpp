@@ -7,31 +7,49 @@
 #include "core/common/error.h"
 #include "core/common/temporary_folder.h"
 #include "core/recording/journal_folder.h"
+#include "core/recording/journal_tail.h"
+#include "core/recording/journal_to_trace.h"
 #include "core/recording/running_processes.h"
 
 namespace xferprof {
 namespace {
+
+TraceReader snapshot_of(const std::string& path) {
+  const std::string journal = journal_of(path);
+  RecordingState state = state_of_unfinished(journal);
+  if (access(path.c_str(), F_OK) == 0)
+    state.message += ". This was read from its journal, not from the other trace that still has its name";
+  const TemporaryFolder folder("xferprof-snapshot-");
+  const std::string snapshot = folder.path() + "/snapshot.db";
+  build_trace(journal, OutputFile(snapshot, Overwrite::no), state);
+  return TraceReader(snapshot);  // it keeps the file open
+}
+
+}  // namespace
 
 bool is_unfinished(const std::string& path) {
   const std::string journal = journal_of(path);
   return holds_a_session(journal) && !is_built_from(path, journal);
 }
 
-TraceReader snapshot_of(const std::string& path) {
-  const std::string journal = journal_of(path);
-  std::string state = live_processes(journal, true).empty()
+RecordingState state_of_unfinished(const std::string& journal) {
+  return {"snapshot", live_processes(journal, true).empty()
                           ? "the recording was never finished: `xferprof recover` makes a trace of it"
-                          : "the program is still running; this is the recording so far";
-  if (access(path.c_str(), F_OK) == 0)
-    state += ". This was read from its journal, not from the other trace that still has its name";
-  const TemporaryFolder folder("xferprof-snapshot-");
-  const std::string snapshot = folder.path() + "/snapshot.db";
-  const OnInterruption removal(OnInterruption::Action::remove, snapshot);
-  build_trace(journal, OutputFile(snapshot, Overwrite::no), "snapshot", state);
-  return TraceReader(snapshot);  // it keeps the file open
+                          : "the program is still running; this is the recording so far"};
 }
 
-}  // namespace
+void write_snapshot(const std::string& path, OutputFile output, Ns last_ns) {
+  const std::string journal = journal_of(path);
+  if (!is_unfinished(path)) {
+    const TraceReader check(path);
+    fail("{} is finished, so it needs no snapshot: copy it, or read its end with `xferprof report --last`",
+         path);
+  }
+  const RecordingState state = {"snapshot", "this is a snapshot, taken before the recording was finished"};
+  if (last_ns == 0) return build_trace(journal, std::move(output), state);
+  std::unique_ptr<JournalTail> tail;
+  build_last_part(journal, tail, last_ns, std::move(output), state);
+}
 
 TraceReader open_trace(const std::string& path) {
   const auto trace_exists = [&] { return access(path.c_str(), F_OK) == 0; };

@@ -1,2 +1,2 @@
-xferprof_library(recording USES ingest import analysis LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+xferprof_library(recording USES observe ingest import analysis LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 xferprof_headers(xferprof_recording CL)

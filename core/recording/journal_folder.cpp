@@ -41,16 +41,12 @@ bool is_built_from(const std::string& trace_path, const std::string& journal) {
   try {
     const TraceReader trace(trace_path);
     const auto id = trace.catalog().info.find("recording_id");
-    return id != trace.catalog().info.end() &&
+    // A snapshot has only a part of it.
+    return id != trace.catalog().info.end() && !trace.catalog().has_diagnostic("snapshot") &&
            id->second == fmt::format("{:016x}", journal::read_session(journal)->id);
   } catch (const std::runtime_error&) {
     return false;
   }
-}
-
-void build_trace(const std::string& journal, OutputFile output, const std::string& state_kind,
-                 const std::string& state) {
-  JournalToTrace(journal, std::move(output)).finish({state_kind, state}, Probing::no);
 }
 
 void remove_journal(const std::string& journal) {
@@ -86,10 +82,10 @@ std::string recover(const std::string& given_path, const std::string& output_pat
     const auto session = journal::read_session(journal);
     OutputFile::remove_leftovers(target);
     const bool replace = overwrite == Overwrite::yes || (output_path.empty() && session->replace_output != 0);
-    build_trace(journal, OutputFile(target, replace ? Overwrite::yes : Overwrite::no), "recovered",
-                session->finished_ns == 0
-                    ? "the recorder ended before the program did; this is what the journal held"
-                    : "");
+    build_trace(journal, OutputFile(target, replace ? Overwrite::yes : Overwrite::no),
+                {"recovered", session->finished_ns == 0
+                                  ? "the recorder ended before the program did; this is what the journal held"
+                                  : ""});
   }
   remove_journal(journal);
   return "recovered " + target;

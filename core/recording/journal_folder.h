@@ -16,10 +16,6 @@ bool holds_a_session(const std::string& journal);
 // Whether the trace at this path was built from this journal.
 bool is_built_from(const std::string& trace_path, const std::string& journal);
 
-// `state` becomes a diagnostic, unless it is empty.
-void build_trace(const std::string& journal, OutputFile output, const std::string& state_kind,
-                 const std::string& state);
-
 // Being killed meanwhile leaves either all of it, or nothing that looks like a journal.
 void remove_journal(const std::string& journal);
 

@@ -5,6 +5,9 @@
 #include <filesystem>
 
 #include "core/analysis/finalise.h"
+#include "core/common/temporary_folder.h"
+#include "core/recording/journal_tail.h"
+#include "core/recording/running_processes.h"
 #include "core/recording/simulator_log.h"
 
 namespace xferprof {
@@ -37,11 +40,37 @@ void JournalToTrace::finish(const RecordingState& state, Probing probing,
   writer_.commit();
 }
 
+void build_trace(const std::string& journal, OutputFile output, const RecordingState& state, Probing probing,
+                 const std::optional<Calibration>& calibration) {
+  const Ns kept_ns = journal::read_session(journal)->keep_last_ns;
+  if (kept_ns == 0) return JournalToTrace(journal, std::move(output)).finish(state, probing, calibration);
+  std::unique_ptr<JournalTail> tail;
+  build_last_part(journal, tail, kept_ns, std::move(output), state, probing, calibration);
+}
+
+void build_last_part(const std::string& journal, std::unique_ptr<JournalTail>& tail, Ns length_ns,
+                     OutputFile output, const RecordingState& state, Probing probing,
+                     const std::optional<Calibration>& calibration) {
+  const TemporaryFolder copy("xferprof-tail-");
+  {
+    const JournalHold hold(journal);
+    const auto session = journal::read_session(journal);
+    if (tail == nullptr) tail = std::make_unique<JournalTail>(journal);
+    const int64_t end_ns = session->finished_ns != 0               ? session->finished_ns
+                           : live_processes(journal, true).empty() ? tail->last_time_ns()
+                                                                   : journal::now_ns();
+    if (session->keep_last_ns > 0) length_ns = std::min(length_ns, session->keep_last_ns);
+    tail->advance(std::max(session->begin_ns, std::min<int64_t>(end_ns, session->end_ns)) - length_ns);
+    tail->copy_to(copy.path());
+  }
+  JournalToTrace(copy.path(), std::move(output)).finish(state, probing, calibration);
+}
+
 void LiveTrace::follow(const journal::Session& session) {
   // A journal that lies elsewhere cannot hold the trace meanwhile, and --max-size says that room is short.
   std::error_code ignored;
   if (journal_.rfind(trace_path_, 0) != 0 || std::filesystem::is_symlink(journal_, ignored) ||
-      session.max_bytes != 0)
+      session.max_bytes != 0 || session.keep_last_ns != 0)
     return;
   thread_.start([this, &session] {
     while (session.used_bytes < kFewestBytesToFollow)
@@ -79,7 +108,7 @@ void LiveTrace::finish(const RecordingState& state, Probing probing) {
   } catch (const ingest::JournalIngest::TooEarly&) {
     // The journal has it all.
   }
-  JournalToTrace(journal_, OutputFile(trace_path_, overwrite_)).finish(state, probing, calibration_);
+  build_trace(journal_, OutputFile(trace_path_, overwrite_), state, probing, calibration_);
 }
 
 }  // namespace xferprof

@@ -8,6 +8,8 @@
 
 namespace xferprof {
 
+class JournalTail;
+
 // A diagnostic on how the recording ended; none if the message is empty.
 struct RecordingState {
   std::string kind;
@@ -27,6 +29,14 @@ class JournalToTrace {
   TraceWriter writer_;
   ingest::JournalIngest ingest_;
 };
+
+// Of all that the journal keeps.
+void build_trace(const std::string& journal, OutputFile output, const RecordingState& state = {},
+                 Probing probing = Probing::no, const std::optional<Calibration>& calibration = {});
+// Of that much of its end. `tail` is null, or was left by an earlier call, which then saves reading.
+void build_last_part(const std::string& journal, std::unique_ptr<JournalTail>& tail, Ns length_ns,
+                     OutputFile output, const RecordingState& state, Probing probing = Probing::no,
+                     const std::optional<Calibration>& calibration = {});
 
 // Follows a growing journal, on processor time that nothing else wants. Whatever goes wrong meanwhile only
 // means that finish() begins afresh.

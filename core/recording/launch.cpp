@@ -61,8 +61,9 @@ Launched launch(const std::vector<std::string>& command, const RecordingOptions&
   child.has_left_work_behind = [&] { return left_behind.is_worth_waiting_for(); };
 
   Launched launched{0, recording.trace_path()};
+  recording.expect_program();
   try {
-    launched.exit_status = run_child(child, [&](int pid) { recording.set_program(pid); });
+    launched.exit_status = run_child(child, [&](int pid) { recording.set_program(pid, warn); });
   } catch (const Error&) {
     recording.discard();
     throw;

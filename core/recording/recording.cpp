@@ -17,6 +17,7 @@
 #include "core/journal/clock.h"
 #include "core/journal/files.h"
 #include "core/journal/layout.h"
+#include "core/recording/attendants.h"
 #include "core/recording/counter_fitter.h"
 #include "core/recording/journal_folder.h"
 #include "core/recording/journal_to_trace.h"
@@ -125,7 +126,9 @@ void Recording::create_session() {
 
 Recording::Recording(const RecordingOptions& options, const std::vector<std::string>& command,
                      const std::string& obstacle)
-    : overwrite_(options.output.empty() ? Overwrite::no : options.overwrite) {
+    : overwrite_(options.output.empty() ? Overwrite::no : options.overwrite),
+      samples_(options.samples),
+      stuck_after_ns_(options.stuck_after_ns) {
   std::optional<Calibration> calibration;
   if (!options.calibration.empty()) calibration = read_calibration(options.calibration);
   claim_output(options);
@@ -141,6 +144,7 @@ Recording::Recording(const RecordingOptions& options, const std::vector<std::str
   session.hash_transfers = options.hash_transfers;
   session.driver_timestamps = options.driver_timestamps;
   session.max_bytes = options.max_bytes;
+  session.keep_last_ns = options.keep_last_ns;
   session.replace_output = overwrite_ == Overwrite::yes;
   session.recorder_pid = getpid();
   session.recorder_start_ticks = journal::start_ticks_in();
@@ -164,24 +168,41 @@ Recording::Recording(const RecordingOptions& options, const std::vector<std::str
 }
 
 Recording::~Recording() {
+  // The child of a fork does not have the threads that this would wait for.
+  if (session_ != nullptr && session_->recorder_pid != getpid()) std::ignore = attendants_.release();
+  attendants_.reset();
   fitter_.reset();
   trace_.reset();
   if (session_ != nullptr) munmap(session_, sizeof *session_);
 }
 
-void Recording::set_program(int pid) {
+void Recording::expect_program() {
+  attendants_ = std::make_unique<Attendants>(journal_, *session_, observe::Subject::next_program, samples_);
+}
+
+void Recording::observe_this_process() {
+  attendants_ = std::make_unique<Attendants>(journal_, *session_, observe::Subject::this_process, samples_);
+  attendants_->start(0, [](const std::string&) {});
+}
+
+void Recording::set_program(int pid, std::function<void(const std::string&)> tell) {
   session_->program_pid = pid;
+  attendants_->start(stuck_after_ns_, std::move(tell));
   fitter_ = std::make_unique<CounterFitter>(session_->counter_fit);
   trace_->follow(*session_);
 }
 
-void Recording::discard() { remove_journal(journal_); }
+void Recording::discard() {
+  attendants_.reset();
+  remove_journal(journal_);
+}
 
 void Recording::finish(int exit_status, const std::vector<int>& left_behind) {
   session_->exit_status = exit_status;
   session_->finished_ns = journal::now_ns();
   // A process that outlives the program records no more.
   session_->end_ns = std::min(session_->end_ns.load(), session_->finished_ns);
+  attendants_.reset();
   const bool was_launched = std::exchange(fitter_, nullptr) != nullptr;
   if (access((journal_ + "/session").c_str(), F_OK) != 0)
     fail(

@@ -1,6 +1,7 @@
 // One recording, from the making of its journal to its finished trace.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ namespace journal {
 struct Session;
 }
 
+class Attendants;
 class CounterFitter;
 class LiveTrace;
 
@@ -30,6 +32,9 @@ struct RecordingOptions {
   // For the processes that the program leaves behind, however long they run.
   bool wait_for_background = false;
   std::string calibration;  // a file of `xferprof calibrate`, which the trace is to keep
+  bool samples = true;
+  Ns keep_last_ns = 0;    // 0 to keep all
+  Ns stuck_after_ns = 0;  // 0 to say nothing
 };
 
 // Unless it is finished or discarded its journal stays, for `xferprof recover`.
@@ -48,8 +53,12 @@ class Recording {
   // What the capture library is to be told.
   const std::string& journal() const { return journal_; }
 
-  // The program is a process of its own. This one then works for it in the background.
-  void set_program(int pid);
+  // The program is a process of its own, which this thread starts between these two calls. This process then
+  // works for it in the background, and calls `tell` from there.
+  void expect_program();
+  void set_program(int pid, std::function<void(const std::string&)> tell);
+  // The program is this process.
+  void observe_this_process();
   // Builds the trace. `exit_status` is the program's, or -1. `left_behind` are those of its processes that
   // still run. Throws Error, saying what became of the records.
   void finish(int exit_status = -1, const std::vector<int>& left_behind = {});
@@ -64,9 +73,12 @@ class Recording {
   std::string absolute_path_;
   std::string journal_;
   Overwrite overwrite_;
+  bool samples_;
+  Ns stuck_after_ns_;
   journal::Session* session_ = nullptr;
   std::unique_ptr<CounterFitter> fitter_;
   std::unique_ptr<LiveTrace> trace_;
+  std::unique_ptr<Attendants> attendants_;
 };
 
 }  // namespace xferprof

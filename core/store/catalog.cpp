@@ -39,7 +39,7 @@ FunctionId Catalog::intern_function(std::string_view name, Api api, CallRole rol
 }
 
 SiteId Catalog::intern_site(const Site& site) {
-  SiteId& id = site_ids_[{site.file, site.line, site.function, site.outer}];
+  SiteId& id = site_ids_[{site.file, site.line, site.function, site.outer, site.sampled}];
   if (id == SiteId::none) id = sites.add(site);
   return id;
 }

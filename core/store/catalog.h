@@ -87,7 +87,8 @@ struct Site {
   TextId file{};
   TextId function{};
   int64_t line = kUnknown;
-  SiteId outer{};  // the user's next frame outwards; always a lower id
+  SiteId outer{};        // the user's next frame outwards; always a lower id
+  bool sampled = false;  // it is a frame of samples, and not of calls
 };
 
 // A kernel's buffer argument.
@@ -191,7 +192,7 @@ class Catalog {
  private:
   std::vector<std::string> texts_;
   std::unordered_map<std::string, TextId> text_ids_;
-  std::map<std::tuple<TextId, int64_t, TextId, SiteId>, SiteId> site_ids_;
+  std::map<std::tuple<TextId, int64_t, TextId, SiteId, bool>, SiteId> site_ids_;
 };
 
 }  // namespace xferprof

@@ -85,6 +85,10 @@ XFERPROF_CODES(StallSource,
 XFERPROF_CODES(IdleCause, input, output, kernel, host, late_wait, launch, setup, mpi, unrecorded, stuck,
                profiler);
 
+// What a thread of the host is doing. `preempted`: it could run, but has no processor. `gc`: Python collects
+// garbage.
+XFERPROF_CODES(HostState, running, blocked, preempted, gc);
+
 // Why a device has no hidden fraction. overlap_reasons.h has what the `overlap` view says of each.
 XFERPROF_CODES(NoRatio, unknown, hw_emu, sw_emu, streams, shared_memory, unobserved_link, no_transfer,
                restarts, no_end_seen, free_running, no_run_finished, no_run, uncertain_ends);

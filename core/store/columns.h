@@ -65,6 +65,9 @@ XFERPROF_LAYOUT(Range, "_ranges", v(r.id, r.parent, r.process, r.thread, r.name)
 XFERPROF_LAYOUT(KernelTraffic, "_kernel_traffic", visit_activity(v, r),
                 v(r.port, r.bank, r.direction, r.bursts, r.bytes, r.active_ns, r.peak_bytes_per_second));
 XFERPROF_LAYOUT(Stall, "_stalls", visit_activity(v, r), v(r.kind, r.source, r.total_ns));
+XFERPROF_LAYOUT(StateSpan, "_thread_states", v(r.process, r.thread, r.state), visit_span(v, r));
+XFERPROF_LAYOUT(StackSample, "_samples", v(r.process, r.thread, r.stack, r.weight_ns), v.anchor(r.time_ns));
+XFERPROF_LAYOUT(HostWait, "_host_waits", visit_span(v, r));
 XFERPROF_LAYOUT(IdleGap, "_idle_gaps", v(r.device, r.cu, r.call, r.cause), visit_span(v, r));
 
 XFERPROF_LAYOUT(Process, "_processes", v(r.id, r.host, r.command, r.pid, r.rank, r.exit_status));
@@ -76,7 +79,7 @@ XFERPROF_LAYOUT(Stream, "_streams", v(r.from, r.to));
 XFERPROF_LAYOUT(XclbinLoad, "_xclbin_loads", v(r.device, r.xclbin_uuid, r.path, r.start_ns, r.end_ns));
 XFERPROF_LAYOUT(Queue, "_queues", v(r.id, r.device, r.in_order));
 XFERPROF_LAYOUT(Function, "_functions", v(r.id, r.name, r.api, r.role));
-XFERPROF_LAYOUT(Site, "_sites", v(r.id, r.file, r.function, r.line, r.outer));
+XFERPROF_LAYOUT(Site, "_sites", v(r.id, r.file, r.function, r.line, r.outer, r.sampled));
 XFERPROF_LAYOUT(Parameter, "_parameters", v(r.id, r.name, r.index, r.access, r.access_source));
 XFERPROF_LAYOUT(Diagnostic, "_diagnostics", v(r.severity, r.kind, r.count, r.message));
 XFERPROF_LAYOUT(OverlapRow, "_overlap",

@@ -158,8 +158,9 @@ std::pair<std::string, uint64_t> column_list(const Database& database, const cha
 template <class Row>
 constexpr bool kIsOperation = std::is_base_of_v<Operation, Row>;
 template <class Row>
-constexpr bool kHasSpan = kIsOperation<Row> || std::is_same_v<Row, Call> || std::is_same_v<Row, Range> ||
-                          std::is_same_v<Row, IdleGap>;
+constexpr bool kHasSpan =
+    kIsOperation<Row> || std::is_same_v<Row, Call> || std::is_same_v<Row, Range> ||
+    std::is_same_v<Row, StateSpan> || std::is_same_v<Row, HostWait> || std::is_same_v<Row, IdleGap>;
 template <class Row>
 constexpr bool kHasDevice = kIsOperation<Row> || std::is_base_of_v<KernelActivity, Row> ||
                             std::is_same_v<Row, Buffer> || std::is_same_v<Row, IdleGap>;
@@ -176,6 +177,8 @@ bool in_windows(const Selection& selection, const Row& row) {
                            : selection.touches(row.sim_start_ns, row.sim_end_ns);
   } else if constexpr (kHasSpan<Row>) {
     return selection.touches(row.start_ns, row.end_ns);
+  } else if constexpr (std::is_same_v<Row, StackSample>) {
+    return selection.touches(row.time_ns, row.time_ns);
   } else if constexpr (std::is_same_v<Row, Buffer>) {
     return selection.touches(row.alloc_ns, row.free_ns);
   } else {
@@ -226,7 +229,11 @@ Cursor<Row> TraceReader::rows(const Selection& selection, Order order, const Nar
     sql += fmt::format(" and at_ns < {} and (end_dt is null or at_ns + end_dt >= {})", hull.end_ns,
                        hull.start_ns);
   }
-  const char* start = kHasSpan<Row> ? "at_ns, " : std::is_same_v<Row, Buffer> ? "alloc_ns, " : "";
+  if (std::is_same_v<Row, StackSample> && !selection.windows.empty())
+    sql += fmt::format(" and at_ns between {} and {}", selection.hull().start_ns, selection.hull().end_ns);
+  const char* start = kHasSpan<Row> || std::is_same_v<Row, StackSample> ? "at_ns, "
+                      : std::is_same_v<Row, Buffer>                     ? "alloc_ns, "
+                                                                        : "";
   if (kIsOperation<Row> && order == Order::by_sim_start) start = "sim_start_ns, ";
   sql += fmt::format(" order by {}{}", order == Order::stored ? "" : start, kKey<Row>);
   return {Statement(database_, sql), selection, unread};
@@ -258,6 +265,9 @@ XFERPROF_READABLE(Buffer);
 XFERPROF_READABLE(Range);
 XFERPROF_READABLE(KernelTraffic);
 XFERPROF_READABLE(Stall);
+XFERPROF_READABLE(StateSpan);
+XFERPROF_READABLE(StackSample);
+XFERPROF_READABLE(HostWait);
 XFERPROF_READABLE(IdleGap);
 
 }  // namespace xferprof

@@ -144,6 +144,30 @@ struct Stall : KernelActivity {
   Ns total_ns = 0;
 };
 
+// One thread's states do not overlap.
+struct StateSpan {
+  ProcessId process{};
+  ThreadId thread{};
+  HostState state{};
+  Ns start_ns = 0;
+  Ns end_ns = 0;
+};
+
+// Where a thread was at one instant. It stands for weight_ns of processor time.
+struct StackSample {
+  ProcessId process{};
+  ThreadId thread{};
+  SiteId stack{};
+  Ns weight_ns = 0;
+  Ns time_ns = 0;
+};
+
+// Derived when the trace is finalised: nothing was in flight, and all of the host slept, outside any call.
+struct HostWait {
+  Ns start_ns = 0;
+  Ns end_ns = 0;
+};
+
 // Derived when the trace is finalised.
 struct IdleGap {
   DeviceId device{};

@@ -33,7 +33,8 @@ std::string decode_sql(std::string_view code, std::string_view column) {
       XFERPROF_ENTRY(Access),        XFERPROF_ENTRY(AccessSource),   XFERPROF_ENTRY(DeviceMode),
       XFERPROF_ENTRY(Severity),      XFERPROF_ENTRY(MemoryKind),     XFERPROF_ENTRY(RunKind),
       XFERPROF_ENTRY(CallRole),      XFERPROF_ENTRY(DependencyKind), XFERPROF_ENTRY(IdleCause),
-      XFERPROF_ENTRY(PortDirection), XFERPROF_ENTRY(StallKind),      XFERPROF_ENTRY(StallSource)};
+      XFERPROF_ENTRY(PortDirection), XFERPROF_ENTRY(StallKind),      XFERPROF_ENTRY(StallSource),
+      XFERPROF_ENTRY(HostState)};
 #undef XFERPROF_ENTRY
   std::string sql = fmt::format("case {}", column);
   std::string_view name;

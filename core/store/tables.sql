@@ -51,6 +51,9 @@ create table if not exists _phases (
   limited_by text);
 create table if not exists _path (@strip(kind event));
 create table if not exists _findings (kind text, saving_ns int, phase int, call int, whatif text);
+create table if not exists _thread_states (process int, thread int, state int, at_ns int, end_dt int);
+create table if not exists _samples (process int, thread int, stack int, weight_ns int, at_ns int);
+create table if not exists _host_waits (at_ns int, end_dt int);
 create table _texts (id integer primary key, text text);
 create table _info (key text, value text);
 create table _cache (key text, value text);
@@ -65,7 +68,7 @@ create table _streams (from_cu int, to_cu int);
 create table _xclbin_loads (device int, xclbin_uuid int, path int, start_ns int, end_ns int);
 create table _queues (id integer primary key, device int, in_order int);
 create table _functions (id integer primary key, name int, api int, role int);
-create table _sites (id integer primary key, file int, function int, line int, outer_site int);
+create table _sites (id integer primary key, file int, function int, line int, outer_site int, sampled int);
 create table _parameters (id integer primary key, name int, arg_index int, access int, access_source int);
 create table _diagnostics (severity int, kind text, count int, message text);
 create table _overlap (

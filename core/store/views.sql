@@ -32,7 +32,8 @@ create view calls as select
   (select @text(s.function) from _sites s where s.id = c.site) as caller,
   (select @CallRole(f.role) from _functions f where f.id = c.function) as role,
   @Status(c.status) as status, c.buffer as buffer_id, c.bytes, @text(c.detail) as detail,
-  c.end_dt as duration_ns, @marked(_iteration_marks c.id) as iteration_id, @marked(_range_marks c.id) as range_id
+  c.end_dt as duration_ns, @marked(_iteration_marks c.id) as iteration_id, @marked(_range_marks c.id) as range_id,
+  c.site as stack_id
 from _calls c;
 
 create view buffers as select
@@ -67,6 +68,25 @@ create view ranges as select
   r.id, r.parent as parent_id, r.process as process_id, r.thread as thread_id, @text(r.name) as name,
   r.at_ns as start_ns, r.at_ns + r.end_dt as end_ns, r.end_dt as duration_ns
 from _ranges r;
+
+create view frames as select
+  f.stack_id, f.depth, @text(s.function) as function, @text(s.file) as file, s.line
+from (
+  with recursive chain (stack_id, depth, site) as (
+    select id, 0, id from _sites
+    union all
+    select stack_id, depth + 1, outer_site from chain join _sites on id = site where outer_site < id)
+  select * from chain) f
+join _sites s on s.id = f.site;
+
+create view samples as select
+  s.process as process_id, s.thread as thread_id, s.at_ns as time_ns, s.weight_ns, s.stack as stack_id
+from _samples s;
+
+create view thread_states as select
+  s.process as process_id, s.thread as thread_id, s.at_ns as start_ns, s.at_ns + s.end_dt as end_ns,
+  @HostState(s.state) as state
+from _thread_states s;
 
 create view devices as select
   d.id, @text(d.name) as name, @text(d.host) as host, @text(d.pci_address) as pci_address,

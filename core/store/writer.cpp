@@ -101,8 +101,8 @@ void write_catalog(const Database& database, const std::string& schema, const Ca
   });
 }
 
-using StreamedRows =
-    std::tuple<Transfer, Run, Call, RunArg, Dependency, Buffer, Range, KernelTraffic, Stall, IdleGap>;
+using StreamedRows = std::tuple<Transfer, Run, Call, RunArg, Dependency, Buffer, Range, KernelTraffic, Stall,
+                                StateSpan, StackSample, HostWait, IdleGap>;
 
 template <class Row, size_t index = 0>
 constexpr size_t batch_index() {
@@ -195,6 +195,9 @@ template void TraceWriter::add(const Buffer&);
 template void TraceWriter::add(const Range&);
 template void TraceWriter::add(const KernelTraffic&);
 template void TraceWriter::add(const Stall&);
+template void TraceWriter::add(const StateSpan&);
+template void TraceWriter::add(const StackSample&);
+template void TraceWriter::add(const HostWait&);
 template void TraceWriter::add(const IdleGap&);
 
 }  // namespace xferprof

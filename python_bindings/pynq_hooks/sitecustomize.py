@@ -1,5 +1,6 @@
 """Python runs this at its start under `xferprof run`. It waits for PYNQ, and then steps out of the way."""
 
+import gc  # noqa: F401  (the capture library times collections through it, and imports nothing itself)
 import importlib
 import os
 import sys

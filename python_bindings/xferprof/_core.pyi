@@ -15,6 +15,7 @@ class Selection:
         phase: str,
         skip: list[str],
         calibration: bytes,
+        last: str,
     ) -> None: ...
 
 class Trace:
@@ -57,6 +58,7 @@ class Recording:
         max_bytes: int,
         keep_arguments: bool,
         calibration: bytes,
+        samples: bool,
         command: Sequence[bytes],
         /,
     ) -> None: ...

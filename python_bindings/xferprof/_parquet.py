@@ -17,6 +17,7 @@ INTEGERS = {
     "computing",
     "count",
     "cycles",
+    "depth",
     "downloading",
     "exit_status",
     "implicit",

@@ -51,9 +51,10 @@ class Recording:
         max_bytes: int | None,
         keep_arguments: bool = False,
         calibration: PathLike | None = None,
+        samples: bool = True,
     ) -> None:
         self._path, self._force, self._hash, self._max_bytes = path, force, hash, max_bytes
-        self._keep_arguments = keep_arguments
+        self._keep_arguments, self._samples = keep_arguments, samples
         self._calibration = os.path.abspath(calibration) if calibration else ""
         self._trace: Trace | None = None
         self._ending: contextlib.ExitStack | None = None
@@ -109,6 +110,7 @@ class Recording:
             self._max_bytes or 0,
             self._keep_arguments,
             os.fsencode(self._calibration),
+            self._samples,
             command,
         )
         if error := library.start(recording.journal):
@@ -176,15 +178,17 @@ def record(
     max_bytes: int | None = None,
     keep_arguments: bool = False,
     calibration: PathLike | None = None,
+    samples: bool = True,
 ) -> Recording:
     """Records this process, its threads and its children for the length of a `with` block.
 
     It works after PYNQ, pyxrt or PyOpenCL has been imported and used. Without a path the trace is temporary. `hash`
     finds data that is sent twice, and slows the host. At `max_bytes` of journal the recording stops.
     `keep_arguments` keeps each process's arguments in the trace; under `xferprof run`, its flag decides.
-    `calibration` is a file of `xferprof calibrate`, which gives the device's costs.
+    `calibration` is a file of `xferprof calibrate`, which gives the device's costs. Without `samples` the host's stacks
+    are not sampled.
     """
-    return Recording(path, force, hash, max_bytes, keep_arguments, calibration)
+    return Recording(path, force, hash, max_bytes, keep_arguments, calibration, samples)
 
 
 def _active_library() -> Any:

@@ -49,6 +49,7 @@ class Trace:
         *,
         start: Time = None,
         end: Time = None,
+        last: Time = None,
         range: str | None = None,
         device: int | str | None = None,
         phase: int | None = None,
@@ -62,6 +63,7 @@ class Trace:
         selection = _core.Selection(
             start=_words(start, "ns"),
             end=_words(end, "ns"),
+            last=_words(last, "ns"),
             range=_words(range),
             device=_words(device),
             phase=_words(phase),
@@ -235,6 +237,7 @@ def open(
     *,
     start: Time = None,
     end: Time = None,
+    last: Time = None,
     range: str | None = None,
     device: int | str | None = None,
     phase: int | None = None,
@@ -245,7 +248,7 @@ def open(
 ) -> Trace:
     """Opens a trace, even one that is still being recorded.
 
-    `start` and `end` (ns, or a text such as "1.5ms"), `range`, `device` and `phase` select a part of it.
+    `start`, `end` and `last` (ns, or a text such as "1.5ms"), `range`, `device` and `phase` select a part of it.
     No place names a file or function that matches a pattern of `skip`. For hardware emulation,
     `link_rate` (such as "12GB/s") or `link_from` (a trace of a board) sets the projection's link.
     `calibration` is a file of `xferprof calibrate`, which gives the device's costs.
@@ -254,6 +257,7 @@ def open(
         path,
         start=start,
         end=end,
+        last=last,
         range=range,
         device=device,
         phase=phase,

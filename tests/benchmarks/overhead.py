@@ -27,6 +27,7 @@ from support.card import (
     execute,
     host,
     pocl,
+    python_host,
     xclbin,
 )  # noqa: E402
 
@@ -217,6 +218,35 @@ def pipelined(options):
     )
 
 
+def samples(options):
+    """samples"""
+
+    def added(scenario):
+        command = [host("host_time"), scenario, xclbin("vadd_x1")]
+        bare, ours = in_turns(options.rounds, lambda: printed(command), lambda: printed([*RECORD, *command]))
+        return ours - bare, bare
+
+    def worst_error(command, truth):
+        execute([*RECORD, *command], env=card_environment())
+        spots = json.loads(execute([XFERPROF, "report", "t.db", "--format", "json"]).stdout)["hot_spots"]
+        return max(
+            abs(spot["share"] - truth[spot["function"]]) for spot in spots if spot["function"] in truth
+        )
+
+    row("Sampling, added to a busy thread", f"{added('interrupted')[0]:+.2%}")
+    row("Thread states, added to a sleep", *(f"{ns / 1e3:.1f} us" for ns in added("naps")))
+    for language, command, truth in [
+        (
+            "C++",
+            [host("host_time"), "works", xclbin("vadd_x1")],
+            {"decode": 0.6, "filter": 0.28, "checksum": 0.12},
+        ),
+        ("Python", [*python_host("host_time.py"), xclbin("vadd_x1")], {"decode": 0.7, "größe": 0.3}),
+    ]:
+        worst = max(worst_error(command, truth) for _ in range(options.rounds))
+        row(f"Worst error of a function's share, {language}", f"{100 * worst:.1f} points")
+
+
 def watcher_share(scenario, *options, after_s, **settings):
     """The watcher's share of a core, over half a second that begins `after_s` after its thread appears."""
     command = [
@@ -378,6 +408,7 @@ def main():
             mmio,
             threads,
             pipelined,
+            samples,
             watcher,
             launch,
             size,

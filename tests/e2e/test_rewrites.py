@@ -83,5 +83,14 @@ def test_the_pipeline_uploads_the_second_item_while_the_first_runs(tmp_path: Pat
             program.kill()
 
 
+@pytest.mark.parametrize("name", ["host_thread.cpp", "host_thread.py"])
+def test_the_rewrite_for_any_api_fits_and_is_right(name: str) -> None:
+    ((kinds, code),) = snippets(name)
+    assert (
+        kinds == ["host_function"] and len(code.splitlines()) <= 10 and max(map(len, code.splitlines())) <= 88
+    )
+    assert execute(command(name)).stdout == "1 rewrites are right\n"
+
+
 def test_the_opencl_snippets_are_also_cpp() -> None:
     execute(["c++", "-x", "c++", "-std=c++17", "-fsyntax-only", FOLDER / "opencl.c"])

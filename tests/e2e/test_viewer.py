@@ -473,3 +473,14 @@ def test_a_source_that_changed_is_absent_or_is_no_source_says_so(view, tmp_path,
     assert words in page.text("#source")
     assert "6.00 ms" in page.text("[data-line='10']")
     assert ("<img src=x> contents" in page.text("#source")) == (state == "changed")
+
+
+def test_the_flame_graph_has_each_function_at_its_share_and_zooms(view, tmp_path):
+    trace = profile(tmp_path, [host("host_time"), "works", xclbin("vadd_x1"), "iterations=5"]).path
+    share = next(spot["share"] for spot in report(trace)["hot_spots"] if spot["function"] == "filter")
+    page = view(trace)
+    box = "[...document.querySelectorAll('.flames button')].find((each) => each.textContent.startsWith('filter '))"
+    width = f"{box}.offsetWidth / document.querySelector('.flames').offsetWidth"
+    assert page.evaluate(width) == pytest.approx(share, abs=0.002)
+    page.evaluate(f"{box}.click()")
+    assert page.evaluate(width) == 1

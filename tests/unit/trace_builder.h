@@ -127,6 +127,17 @@ class TraceBuilder {
     writer_.add(Range{writer_.new_range_id(), {}, process_, thread_, text(name), start_ns, end_ns});
   }
 
+  void state(HostState state, Ns start_ns, Ns end_ns) {
+    writer_.add(StateSpan{process_, thread_, state, start_ns, end_ns});
+  }
+  // The outermost function comes first. The calls are made by `main`.
+  void sample(const std::vector<std::string>& functions, Ns time_ns, Ns weight_ns) {
+    SiteId stack{};
+    for (const std::string& name : functions)
+      stack = catalog().intern_site({{}, text("host.cpp"), text(name), 1, stack, true});
+    writer_.add(StackSample{process_, thread_, stack, weight_ns, time_ns});
+  }
+
   // Finalises the trace and opens it. The recording lasts at least `duration_ns`.
   TraceReader finish(Ns duration_ns = 0) {
     for (const Buffer& row : buffers_) writer_.add(row);

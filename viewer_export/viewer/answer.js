@@ -16,6 +16,7 @@ const SPLIT = [
   ["setup_ns", "idle-setup", "Set-up"],
   ["host_ns", "idle-host", "Host work"],
   ["profiler_ns", "idle-profiler", "The profiler"],
+  ["waiting_ns", "wait", "Asleep, or waiting for input"],
   ["unrecorded_ns", "idle-unrecorded", "Not recorded"],
   ["stuck_ns", "idle-stuck", "Waiting for what failed or hung"],
   ["unseen_ns", "idle-kernel", "Waiting for unseen work"],

@@ -3,6 +3,7 @@ import { showAnswer, showFindings } from "./answer.js";
 import { showCharts } from "./charts.js";
 import { showComparison } from "./comparison.js";
 import { button, byId, element, fill } from "./dom.js";
+import { showFlame } from "./flame.js";
 import { sideName, withoutFolders } from "./format.js";
 import { showInsideCus } from "./inside_cus.js";
 import { windowFigures } from "./inspector.js";
@@ -65,6 +66,7 @@ async function showClock(data) {
   switches.forEach((each, at) => each.setAttribute("aria-pressed", String(pageData.timelines[at] === data)));
   showAnswer(pageData, data);
   showInsideCus(data.report.inside_cus);
+  showFlame(data.report.flame, data.report.host);
   if (data.preview && !pageData.comparison) {
     await showTimeline({ ...data, ...data.preview }, signal);
     await breathe();

@@ -82,6 +82,8 @@ export const Style = {
  * @property {Finding[]} findings
  * @property {{severity: string, kind: string, count: number, message: string}[]} diagnostics
  * @property {string[]} opening the doubts, and what failed or never finished
+ * @property {import("./flame.js").FlameBox[]} flame
+ * @property {{sampled_ns: number, scope: string} | null} host
  * @property {string[]} assumptions
  * @property {string[]} warnings
  * @property {{kind: string, phase_id: number, predicted_ns: number}[]} plan

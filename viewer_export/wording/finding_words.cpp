@@ -53,7 +53,10 @@ void add_code(const Finding& finding, FindingWords& words) {
   // A variant, as `serial_loop.stream`, may have a rewrite of its own.
   std::string variant = finding.evidence.code;
   std::replace(variant.begin(), variant.end(), '.', '_');
-  for (const std::string_view name : programs_for(finding.place)) {
+  std::vector<std::string_view> programs = programs_for(finding.place);
+  // Its rewrite is the same in every API.
+  programs.emplace_back(programs.front().back() == 'y' ? "host_thread.py" : "host_thread.cpp");
+  for (const std::string_view name : programs) {
     for (const EmbeddedFile& file : rewrite_files()) {
       if (file.name != name || !words.code.empty()) continue;
       words.code = snippet_in(file.contents, variant);
@@ -97,7 +100,7 @@ std::string phase_name(const Catalog& catalog, const PhaseSummary& phase) {
     case PhaseKind::setup:
       return say({"phase.setup"});
     case PhaseKind::host:
-      return say({"phase.host"});
+      return say({phase.verdict.limit == Limit::waiting ? "phase.waiting" : "phase.host"});
     case PhaseKind::ending:
       return say({"phase.ending"});
     default:

@@ -86,6 +86,7 @@ std::vector<Figure> figures_of(const Summary& summary) {
   figures.time("recording_ns", recording.total_ns());
   figures.time("setup_ns", recording.setup_ns);
   figures.time("host_ns", recording.host_ns);
+  figures.time("waiting_ns", recording.waiting_ns);
   const PhaseSummary* main = summary.main_loop();
   figures.add("period_ns", FigureUnit::item_ns,
               main != nullptr && main->loop ? std::optional<double>(main->loop->period_ns) : std::nullopt,

@@ -2,6 +2,7 @@
 
 #include "core/analysis/advice/policy.h"
 #include "core/analysis/model/simulation.h"
+#include "core/analysis/model/streams.h"
 #include "core/analysis/statistics.h"
 
 namespace xferprof {
@@ -127,17 +128,35 @@ void add_measured(const Model& model, const Piece& sample, const TimeSplit& spli
     shares[Limit::link] = static_cast<double>(split.exposed_transfer_ns + split.hidden_transfer_ns);
     shares[Limit::mpi] = static_cast<double>(split.mpi_ns);
     // What was over before the host looked is the host's time too.
-    shares[Limit::host] = static_cast<double>(split.host_ns + split.setup_ns + split.cache_ns +
-                                              split.compute_ns + split.stream_ns) -
+    shares[Limit::host] = static_cast<double>(split.host_ns + split.waiting_ns + split.setup_ns +
+                                              split.cache_ns + split.compute_ns + split.stream_ns) -
                           shares[Limit::compute] - shares[Limit::launch] - shares[Limit::stream];
     add_shares(shares, end, stakes);
   }
 }
 
+void add_video(const Piece& piece, Stakes& stakes) {
+  const Graph& graph = piece.graph;
+  int64_t majority = 0;
+  for (const Task& task : graph.program.tasks) {
+    if (task.kind == TaskKind::stream) majority += flows_by_itself(graph, task) ? 1 : -1;
+  }
+  if (majority <= 0) return;
+  std::vector<Interval> waiting;
+  for (size_t at = 0; at < graph.program.steps.size(); ++at) {
+    if (waits(graph.program.steps[at].role)) waiting.push_back(graph.recorded.steps[at]);
+  }
+  stakes.video_ns += piece.stands_for_ns();
+  stakes.frame_waits_ns +=
+      piece.weight *
+      static_cast<double>(IntervalSet(std::move(waiting)).length_within_ns(graph.recorded.span));
+}
+
 }  // namespace
 
 std::string_view name_of(Limit limit) {
-  return code_name("unknown, link, compute, launch, host, stream, mpi, stuck", static_cast<unsigned>(limit));
+  return code_name("unknown, link, compute, launch, host, stream, mpi, stuck, waiting",
+                   static_cast<unsigned>(limit));
 }
 
 bool is_all_dispatch(const Platform& platform, const Graph& graph, const Task& task) {
@@ -157,6 +176,11 @@ void Stakes::add(const Stakes& other) {
   length_ns += other.length_ns;
   replayed_ns += other.replayed_ns;
   late_ns += other.late_ns;
+  paced_ns += other.paced_ns;
+  video_ns += other.video_ns;
+  frame_waits_ns += other.frame_waits_ns;
+  waiting_ns += other.waiting_ns;
+  working_ns += other.working_ns;
   for (size_t end = 0; end < gains.size(); ++end) gains[end].add(other.gains[end]);
   losses.add(other.losses);
 }
@@ -167,7 +191,12 @@ Stakes stakes_of(const Model& model, size_t phase) {
   Stakes stakes;
   stakes.length_ns = static_cast<double>(pieces.empty() ? split.recorded_ns() - split.profiler_ns
                                                         : model.span_ns(phase) - model.added_ns(phase));
+  stakes.waiting_ns = static_cast<double>(split.waiting_ns);
+  stakes.working_ns = static_cast<double>(split.host_ns + split.setup_ns + split.cache_ns);
   for (const Piece* piece : pieces) {
+    if (piece->loop && piece->loop->pace && piece->loop->pace->sleeps)
+      stakes.paced_ns += piece->stands_for_ns();
+    if (piece->streams) add_video(*piece, stakes);
     for (const Task& task : piece->graph.program.tasks) {
       const Operation& row = piece->graph.operation(task);
       if (row.end_timing == Timing::bound)
@@ -186,8 +215,9 @@ Stakes stakes_of(const Model& model, size_t phase) {
   }
   ByResource outside;  // of the pieces
   outside[Limit::mpi] = pieces.empty() ? static_cast<double>(split.mpi_ns) : 0;
-  outside[Limit::host] =
-      pieces.empty() ? static_cast<double>(split.host_ns + split.setup_ns) : stakes.length_ns;
+  outside[Limit::host] = pieces.empty()
+                             ? static_cast<double>(split.host_ns + split.waiting_ns + split.setup_ns)
+                             : stakes.length_ns;
   for (const Piece* piece : pieces) {
     add_replayed(model, *piece, stakes);
     outside[Limit::host] =

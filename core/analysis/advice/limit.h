@@ -5,8 +5,8 @@
 
 namespace xferprof {
 
-enum class Limit : uint8_t { unknown, link, compute, launch, host, stream, mpi, stuck };
-inline constexpr size_t kLimits = 8;
+enum class Limit : uint8_t { unknown, link, compute, launch, host, stream, mpi, stuck, waiting };
+inline constexpr size_t kLimits = 9;
 std::string_view name_of(Limit limit);
 
 // Whether it is a run of a kernel that is too short to tell from its dispatch.
@@ -26,6 +26,11 @@ struct Stakes {
   double length_ns = 0;
   double replayed_ns = 0;           // of that; the rest is judged by its measured shares
   double late_ns = 0;               // by which ends that were noticed late may have come earlier
+  double paced_ns = 0;              // of the length, in loops that sleep until their input comes
+  double video_ns = 0;              // of the length, with frames that flow whatever the host does
+  double frame_waits_ns = 0;        // of that, the host's waits for them
+  double waiting_ns = 0;            // with nothing in flight, the host slept
+  double working_ns = 0;            // or worked
   std::array<ByResource, 3> gains;  // when it is faster; by End of the fixed costs
   ByResource losses;                // when it is as much slower: the time that it decides
 

@@ -12,7 +12,7 @@ namespace xferprof {
 namespace {
 
 // The host's time on the critical path that leads up to one line, or is spent in that line's call.
-struct HostTime {
+struct LineTime {
   double total_ns = 0;
   double count = 0;
   Call call;
@@ -20,9 +20,9 @@ struct HostTime {
   bool in_call = false;
 };
 
-class HostTimes {
+class LineTimes {
  public:
-  explicit HostTimes(const Model& model) : model_(model) {}
+  explicit LineTimes(const Model& model) : model_(model) {}
 
   void add_piece(const Piece& piece) {
     const std::vector<Call>& calls = piece.graph.calls;
@@ -67,7 +67,7 @@ class HostTimes {
   }
 
   // Null if there is none.
-  const HostTime* largest() const {
+  const LineTime* largest() const {
     const auto most = std::max_element(times_.begin(), times_.end(), [](const auto& a, const auto& b) {
       return a.second.total_ns < b.second.total_ns;
     });
@@ -75,10 +75,10 @@ class HostTimes {
   }
 
  private:
-  void add(const HostTime& time) {
+  void add(const LineTime& time) {
     if (time.total_ns <= 0) return;
     const Place place = place_of(model_.catalog, time.call);
-    HostTime& sum = times_[{place.where(), place.name, time.in_call}];
+    LineTime& sum = times_[{place.where(), place.name, time.in_call}];
     const double count = time.in_call ? time.count * static_cast<double>(time.call.count) : time.count;
     const double total_ns = sum.total_ns + time.total_ns;
     // Several calls of one line have only a moment between them, which is not another time round.
@@ -90,7 +90,7 @@ class HostTimes {
   }
 
   const Model& model_;
-  std::map<std::tuple<std::string, std::string, bool>, HostTime> times_;
+  std::map<std::tuple<std::string, std::string, bool>, LineTime> times_;
 };
 
 void note_tie(Verdict& verdict) {
@@ -210,7 +210,7 @@ void note_designs(const Model& model, Verdict& verdict) {
 }  // namespace
 
 void note_host_work(const Model& model, const std::vector<size_t>& phases, Verdict& verdict) {
-  HostTimes times(model);
+  LineTimes times(model);
   for (const size_t phase : phases) {
     if (model.measures.phases[phase].kind == PhaseKind::host) times.add_stretch(model.measures.phases[phase]);
     for (const Piece* piece : model.pieces_of(phase)) {
@@ -226,7 +226,7 @@ void note_host_work(const Model& model, const std::vector<size_t>& phases, Verdi
       return;
     }
   }
-  const HostTime* most = times.largest();
+  const LineTime* most = times.largest();
   if (most == nullptr || most->total_ns < Policy::kWorthANote * static_cast<double>(verdict.at_stake_ns))
     return;
   verdict.place = place_of(model.catalog, most->call);
@@ -245,6 +245,38 @@ void note_host_work(const Model& model, const std::vector<size_t>& phases, Verdi
                             {"previous", previous.where() == verdict.place.where() ? Place{} : previous}}});
 }
 
+void note_waiting(const Model& model, const std::vector<size_t>& phases, Verdict& verdict) {
+  verdict.used_share = 1 - ratio(verdict.at_stake_ns, verdict.judged_ns);
+  for (const size_t phase : phases) {
+    const std::vector<const Piece*> pieces = model.pieces_of(phase);
+    if (pieces.empty() || 2 * model.span_ns(phase) < verdict.judged_ns) continue;
+    const std::optional<Loop>& loop = weightiest(pieces).loop;
+    if (!loop || !loop->pace || weightiest(pieces).streams) continue;
+    verdict.place = place_of(model.trace, model.catalog, loop->pace->call);
+    return verdict.notes.push_back({"note.keeps_up",
+                                    {{"period_ns", loop->pace->period_ns},
+                                     {"used_share", *verdict.used_share},
+                                     {"place", verdict.place}}});
+  }
+  verdict.notes.push_back({"note.mostly_asleep", {{"used_share", *verdict.used_share}}});
+}
+
+void note_hot_spot(const HostProfile& host, Verdict& verdict) {
+  if (verdict.limit != Limit::host) return;
+  if (const HotSpot* spot = host.scope == HostScope::recording ? nullptr : host.main_spot()) {
+    verdict.notes.push_back({"note.hot_spot",
+                             {{"function", spot->function},
+                              {"where", spot->file.empty() ? Place{} : spot->place()},
+                              {"share", ratio(spot->exposed_ns, host.sampled_ns)}}});
+  }
+  const auto is_notable = [&](Ns part_ns) {
+    return known(part_ns) && ratio(part_ns, host.time.work_ns) >= Policy::kWorthANote;
+  };
+  if (is_notable(host.time.gc_ns)) verdict.notes.push_back({"note.garbage", {{"gc_ns", host.time.gc_ns}}});
+  if (is_notable(host.time.preempted_ns))
+    verdict.notes.push_back({"note.preempted", {{"preempted_ns", host.time.preempted_ns}}});
+}
+
 void add_notes(const Model& model, Verdict& verdict) {
   if (verdict.judged_ns > 0 && verdict.limit != Limit::stuck) {
     note_tie(verdict);
@@ -252,8 +284,8 @@ void add_notes(const Model& model, Verdict& verdict) {
     if (too_brief(model)) verdict.notes.push_back({"note.brief"});
     note_outside_span(model, verdict);
     note_ranks(model, verdict);
-    if (!verdict.replayed && verdict.limit != Limit::unknown && model.measures.span.stream_ns == 0 &&
-        !dwarfing_preparation(model))
+    if (!verdict.replayed && verdict.limit != Limit::unknown && verdict.limit != Limit::waiting &&
+        model.measures.span.stream_ns == 0 && !dwarfing_preparation(model))
       verdict.notes.push_back({"note.measured"});
   }
   if (model.platform.belies_calibration) verdict.notes.push_back({"note.calibration_belied"});

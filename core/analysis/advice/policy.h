@@ -23,6 +23,8 @@ struct Policy {
   static constexpr Ns kShortestHangNs = 5'000'000;
   // Less of the span than this is not worth a sentence.
   static constexpr double kWorthANote = 0.10;
+  // With fewer samples, a function's share is mostly chance.
+  static constexpr int64_t kFewestSamples = 10;
   // A rank holds the others up if they spend this much more of the span in MPI.
   static constexpr double kStraggling = 0.05;
 

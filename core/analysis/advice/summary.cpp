@@ -1,6 +1,7 @@
 #include "core/analysis/advice/summary.h"
 
 #include "core/analysis/advice/kernel_notes.h"
+#include "core/analysis/advice/notes.h"
 #include "core/analysis/changes/conditions.h"
 #include "core/analysis/derive/loop_patterns.h"
 #include "core/analysis/derive/tail.h"
@@ -120,6 +121,15 @@ bool can_search(const Model& model) {
   return 2 * searched_ns > all_ns && !model.measures.is_work_unseen();
 }
 
+void drop_findings_of_waiting_phases(Summary& summary) {
+  std::vector<Finding>& findings = summary.advice.findings;
+  for (const PhaseSummary& phase : summary.phases) {
+    const auto is_its = [&](const Finding& finding) { return finding.phase == phase.index; };
+    if (phase.verdict.limit == Limit::waiting)
+      findings.erase(std::remove_if(findings.begin(), findings.end(), is_its), findings.end());
+  }
+}
+
 }  // namespace
 
 const PhaseSummary* Summary::main_loop() const {
@@ -149,6 +159,8 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
   std::vector<Stakes> stakes;
   for (size_t at = 0; at < model.measures.phases.size(); ++at) stakes.push_back(stakes_of(model, at));
   summary.verdict = judge(model, stakes);
+  summary.host = profile_host(model);
+  note_hot_spot(summary.host, summary.verdict);
   std::vector<Verdict> verdicts = judge_phases(model, stakes);
   for (size_t at = 0; at < verdicts.size(); ++at) {
     const TimeSplit& split = model.measures.phase_splits[at];
@@ -172,8 +184,10 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
   summary.critical_path = critical_path(model);
   summary.sampled = model.sampled();
   summary.searched = can_search(model);
-  // While it hangs, how fast it was until then is beside the point.
-  if (summary.verdict.limit != Limit::stuck) summary.advice = advise(model);
+  // While it hangs, how fast it was until then is beside the point, and so it is while it waits for input.
+  if (summary.verdict.limit != Limit::stuck && summary.verdict.limit != Limit::waiting)
+    summary.advice = advise(model);
+  drop_findings_of_waiting_phases(summary);
   summary.plan = plan(model, summary.advice.findings,
                       std::max(summary.verdict.judged_ns, model.span_ns() - model.disturbance.added_ns));
   if (!is_hardware_emulation(summary.catalog)) return summary;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/analysis/advice/finding.h"
+#include "core/analysis/advice/hot_spots.h"
 #include "core/analysis/advice/troubles.h"
 #include "core/analysis/advice/verdict.h"
 #include "core/analysis/measure/kernel_use.h"
@@ -37,6 +38,7 @@ struct Summary {
   Disturbance disturbance;
   Verdict verdict;
   std::vector<PhaseSummary> phases;  // those of which something is selected
+  HostProfile host;
   CriticalPath critical_path;
   std::map<std::pair<DeviceId, IdleCause>, IdlePlace> idle_places;
   std::vector<KernelUse> kernels;

@@ -31,7 +31,16 @@ Verdict from_stakes(const Model& model, const Stakes& stakes, const TimeSplit& s
     return conclude(Limit::stuck, split.stuck_ns, "verdict.stuck_phase");
   if (2 * split.unseen_ns > verdict.judged_ns)
     return conclude(Limit::unknown, split.unseen_ns, "verdict.waits_for_unseen");
+  // A host that falls behind a video finds each frame there already.
+  if (2 * stakes.video_ns > stakes.length_ns) {
+    return stakes.frame_waits_ns >= Policy::kWorthANote * stakes.video_ns
+               ? conclude(Limit::waiting, capped(stakes.frame_waits_ns), "verdict.video")
+               : conclude(Limit::host, capped(stakes.video_ns - stakes.frame_waits_ns), "verdict.host");
+  }
   const Winner winner = winner_of(stakes);
+  const bool waits_most = stakes.waiting_ns > stakes.working_ns || 2 * stakes.paced_ns > stakes.length_ns;
+  if (2 * stakes.waiting_ns > stakes.length_ns || (winner.limit == Limit::host && waits_most))
+    return conclude(Limit::waiting, capped(stakes.waiting_ns), "verdict.waiting");
   const Ns at_stake_ns = capped(std::round(stakes.losses[winner.limit]));
   if (winner.limit == Limit::unknown) return conclude(Limit::unknown, kUnknown, "verdict.nothing_decides");
   if (winner.rival != Limit::unknown) {
@@ -107,6 +116,7 @@ std::vector<Verdict> judge_phases(const Model& model, const std::vector<Stakes>&
     Verdict& verdict = verdicts.emplace_back(withheld ? Verdict{} : from_stakes(model, stakes[at], split));
     if (withheld) verdict.headline = *why_none;
     if (verdict.limit == Limit::host) note_host_work(model, {at}, verdict);
+    if (verdict.limit == Limit::waiting) note_waiting(model, {at}, verdict);
   }
   return verdicts;
 }
@@ -138,6 +148,7 @@ Verdict judge(const Model& model, const std::vector<Stakes>& stakes) {
           {{"preparing_ns", capped(stakes[*preparation].length_ns)}, {"span_ns", model.span_ns()}}};
     }
     if (verdict.limit == Limit::host) note_host_work(model, judged, verdict);
+    if (verdict.limit == Limit::waiting) note_waiting(model, judged, verdict);
   }
   add_notes(model, verdict);
   return verdict;

@@ -12,6 +12,7 @@ struct Verdict {
   Ns at_stake_ns = kUnknown;  // the time that the limit decides
   Ns judged_ns = 0;           // of this much
   ByResource gains;
+  std::optional<double> used_share;  // for `waiting`: the part of its time that the program needs
   Remark headline;
   Remarks notes;
   Place place;  // where the limit is the host's own code: the call that most of it leads up to

@@ -39,7 +39,7 @@ const std::vector<ChangeOption>& change_options() {
 
 Changes& Changes::add(Change change) {
   const auto same = [&](const Change& each) {
-    return each.name == change.name && each.kernel == change.kernel;
+    return each.name == change.name && each.kernel == change.kernel && each.host_part == change.host_part;
   };
   list_.erase(std::remove_if(list_.begin(), list_.end(), same), list_.end());
   const auto later = std::find_if(list_.begin(), list_.end(), [&](const Change& each) {
@@ -97,16 +97,21 @@ int parse_count(const char* option, const std::string& value) {
   return count;
 }
 
-// A kernel's name may itself hold '='.
 std::pair<std::string, double> parse_for_kernel(const char* option, const std::string& value, double least,
                                                 double most) {
+  return parse_for_name(option, value, least, most, "a kernel", "vadd");
+}
+
+// The name may itself hold '='.
+std::pair<std::string, double> parse_for_name(const char* option, const std::string& value, double least,
+                                              double most, const char* what, const char* example) {
   const size_t equals = value.rfind('=');
   const std::optional<double> number = equals == std::string::npos || equals == 0
                                            ? std::nullopt
                                            : whole_number<double>(value.substr(equals + 1));
   if (!number || !(*number >= least && *number <= most))
-    fail("{} {}: give a kernel and a number from {} to {}, as in vadd=2", option, printable(value), least,
-         most);
+    fail("{} {}: give {} and a number from {} to {}, as in {}=2", option, printable(value), what, least, most,
+         example);
   return {value.substr(0, equals), *number};
 }
 

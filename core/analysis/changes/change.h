@@ -36,6 +36,10 @@ struct Change {
   std::optional<std::string> value;  // as `whatif` takes it, or empty for a flag; none if it is no option
   std::string kernel;                // if it is for one
   int growth = 1;                    // of the number of events
+  std::string host_part;             // the function or region, if it is for one
+  // Both may be empty. The first says why the whole trace cannot be changed so, or throws Error.
+  std::function<Obstacle(const Model&)> check;
+  std::function<Ns(const Model&, const Piece& earlier, const Piece& later)> saved_between_ns;
 };
 
 // An option of `whatif`.
@@ -71,9 +75,12 @@ std::string as_flags(const std::vector<std::pair<std::string, std::string>>& opt
 // "--async-transfers".
 std::string flag_of(std::string name);
 
-// For the options' parsers. Both throw Error.
+// For the options' parsers. All throw Error.
 int parse_count(const char* option, const std::string& value);
 std::pair<std::string, double> parse_for_kernel(const char* option, const std::string& value, double least,
                                                 double most);
+// `what` is the kind of name, as "a kernel", and `example` one of them.
+std::pair<std::string, double> parse_for_name(const char* option, const std::string& value, double least,
+                                              double most, const char* what, const char* example);
 
 }  // namespace xferprof

@@ -130,6 +130,9 @@ class Predictor {
         return obstacle;
     }
     if (model_.pieces.empty()) return Remark{"declined.nothing_finished"};
+    for (const Change& change : changes_.list()) {
+      if (Obstacle obstacle = change.check ? change.check(model_) : Obstacle()) return obstacle;
+    }
     double changed_ns = 0;
     double unreplayed_ns = 0;
     for (const Piece& piece : model_.pieces) {
@@ -164,6 +167,16 @@ class Predictor {
                : ratio(changed.schedule.length_ns(), plain.schedule.length_ns());
   }
 
+  // By the changes, of the host's time between the phases of a part and of the one before it.
+  Ns saved_before_ns(size_t at) const {
+    Ns saved_ns = 0;
+    for (const Change& change : changes_.list()) {
+      if (at > 0 && change.saved_between_ns)
+        saved_ns += change.saved_between_ns(model_, model_.pieces[at - 1], model_.pieces[at]);
+    }
+    return saved_ns;
+  }
+
   void add_up() {
     constexpr Guess kCorners[] = {
         {End::low, End::low}, {End::low, End::high}, {End::high, End::low}, {End::high, End::high}};
@@ -190,13 +203,14 @@ class Predictor {
       for (size_t kind = 0; kind < kPathKinds; ++kind)
         prediction_.path_ns[kind] += scaled(path.total_ns[kind], piece.weight);
     }
+    prediction_.replayed_ns = capped(std::round(rest_ns + replayed_ns));
+    for (size_t at = 0; at < parts_.size(); ++at) rest_ns -= static_cast<double>(saved_before_ns(at));
     const auto total = [&](double ns) { return capped(std::round(rest_ns + ns)); };
     const auto on_path = [&](PathKind kind) -> Ns& { return prediction_.path_ns[static_cast<size_t>(kind)]; };
     on_path(PathKind::host) += total(0);
     const double error_ns = changed_ns > 0 ? kModelError * (rest_ns + predicted_ns) +
                                                  kDelayError * static_cast<double>(on_path(PathKind::latency))
                                            : 0;
-    prediction_.replayed_ns = total(replayed_ns);
     prediction_.predicted_ns = total(predicted_ns);
     const auto [least, most] = std::minmax_element(corners_ns.begin(), corners_ns.end());
     prediction_.predicted_min_ns = std::max<Ns>(0, total(std::min(*least, predicted_ns) - error_ns));
@@ -282,7 +296,8 @@ class Predictor {
     const Graph* last = nullptr;
     Ns end_ns = 0;
     Ns saved_ns = model_.span_ns();
-    for (const Part& part : parts_) {
+    for (size_t at = 0; at < parts_.size(); ++at) {
+      const Part& part = parts_[at];
       const Piece& piece = part.outcome.rewrite.piece;
       const Graph& graph = piece.graph;
       const bool replayed = !part.outcome.obstacle;
@@ -291,7 +306,8 @@ class Predictor {
           last == nullptr ? graph.recorded.span.start_ns
           : last->sampled || graph.sampled
               ? end_ns
-              : end_ns + model_.length_ns({last->recorded.span.end_ns, graph.recorded.span.start_ns});
+              : end_ns + model_.length_ns({last->recorded.span.end_ns, graph.recorded.span.start_ns}) -
+                    saved_before_ns(at);
       schedules.add(graph, replayed ? part.outcome.rewrite.program : graph.program, schedule,
                     start_ns - schedule.span.start_ns);
       end_ns = start_ns + schedule.length_ns();

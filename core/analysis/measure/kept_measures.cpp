@@ -7,7 +7,7 @@ namespace xferprof {
 namespace {
 
 // Change the name whenever a field or its meaning changes: a trace without the entry is measured anew.
-constexpr const char* kMeasuresEntry = "measures 7";
+constexpr const char* kMeasuresEntry = "measures 8";
 constexpr size_t kLongestKeptList = 1 << 16;
 
 // Writes values to a stream or reads them back, so that the fields are listed once.
@@ -26,7 +26,7 @@ class Archive {
 
   void pass(Measures& m) {
     (*this)(m.recording, m.span, m.devices, m.calls, m.ranks, m.pending, m.failed, m.stuck_wait, m.phases,
-            m.phase_splits, m.uneven_runs);
+            m.phase_splits, m.uneven_runs, m.host);
   }
 
  private:
@@ -48,12 +48,17 @@ class Archive {
   void pass(UnevenRuns& u) {
     (*this)(u.device, u.kernel, u.blocks, u.pause_ns, u.paused_runs, u.paused_median_ns, u.other_median_ns);
   }
+  void pass(StackTime& s) { (*this)(s.stack, s.exposed_ns, s.total_ns); }
+  void pass(RegionTime& r) { (*this)(r.name, r.exposed_ns, r.waiting_ns); }
+  void pass(HostTime& h) {
+    (*this)(h.work_ns, h.preempted_ns, h.gc_ns, h.exposed_samples, h.stacks, h.regions);
+  }
   void pass(Sketch& s) { (*this)(s.window, s.upload, s.compute, s.download); }
   void pass(CallTotal& c) { (*this)(c.count, c.total_ns); }
   void pass(RankUse& r) { (*this)(r.process, r.mpi_ns, r.run_ns, r.transfer_ns); }
   void pass(TimeSplit& s) {
     (*this)(s.compute_ns, s.exposed_transfer_ns, s.stream_ns, s.cache_ns, s.unrecorded_ns, s.stuck_ns,
-            s.unseen_ns, s.setup_ns, s.mpi_ns, s.profiler_ns, s.host_ns, s.hidden_transfer_ns);
+            s.unseen_ns, s.setup_ns, s.mpi_ns, s.profiler_ns, s.waiting_ns, s.host_ns, s.hidden_transfer_ns);
   }
   void pass(UnitUse& u) {
     (*this)(u.cu, u.kernel, u.runs, u.spacing_runs, u.continuous_runs, u.continuous_iterations,
@@ -134,7 +139,11 @@ std::optional<Measures> kept_measures(const Catalog& catalog) {
 
 Measures measures_of(const TraceReader& trace, const Selection& selection) {
   std::optional<Measures> kept = selection.whole() ? kept_measures(trace.catalog()) : std::nullopt;
-  return kept ? std::move(*kept) : measure(trace, selection);
+  if (!kept) return measure(trace, selection);
+  trace.for_each<HostWait>({}, Order::stored, [&](const HostWait& wait) {
+    if (known(wait.start_ns) && known(wait.end_ns)) kept->host_waits.append({wait.start_ns, wait.end_ns});
+  });
+  return std::move(*kept);
 }
 
 }  // namespace xferprof

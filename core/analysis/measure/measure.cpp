@@ -1,6 +1,7 @@
 // Sweeps through a trace's activity once, for each device's overlap and for the split of the whole recording.
 #include <tuple>
 
+#include "core/analysis/measure/host_time.h"
 #include "core/analysis/measure/idle_gaps.h"
 #include "core/analysis/measure/run_lengths.h"
 #include "core/analysis/measure/sweep.h"
@@ -343,7 +344,12 @@ Measures measure(const TraceReader& trace, const Selection& selection, const Idl
   size_t phase = 0;
   EventId wait{};
   Ns longest_stuck_ns = 0;
+  const bool explains_host = tells_of_host(trace);
+  IntervalSet idle;
   const auto split = [&](Interval time, unsigned mask) {
+    if (explains_host && &share_of(measures.recording, mask) == &measures.recording.host_ns &&
+        (mask & mask_of(Doing::wait)) == 0)
+      for_selected(selection, recording, time, [&](Interval piece) { idle.append(piece); });
     if (&share_of(measures.recording, mask) == &measures.recording.stuck_ns &&
         time.length_ns() > longest_stuck_ns)
       std::tie(measures.stuck_wait, longest_stuck_ns) = std::pair(wait, time.length_ns());
@@ -367,6 +373,7 @@ Measures measure(const TraceReader& trace, const Selection& selection, const Idl
     for (const size_t other : neighbours[own]) devices[other].add_from_elsewhere(busy);
   });
   whole.advance(recording.end_ns, split);
+  if (explains_host) measure_host(trace, selection, idle, measures);
   for (size_t at = 0; at < devices.size(); ++at) {
     devices[at].finish(trace.catalog().devices[measures.devices[at].overlap.device]);
   }

@@ -118,10 +118,11 @@ struct TimeSplit {
   Ns setup_ns = 0;
   Ns mpi_ns = 0;
   Ns profiler_ns = 0;  // in its own calls, as for `run --hash`
+  Ns waiting_ns = 0;   // all of the host's threads sleep, outside any wait for the device
   Ns host_ns = 0;
   Ns total_ns() const {
     return compute_ns + exposed_transfer_ns + stream_ns + cache_ns + unrecorded_ns + stuck_ns + unseen_ns +
-           setup_ns + mpi_ns + profiler_ns + host_ns;
+           setup_ns + mpi_ns + profiler_ns + waiting_ns + host_ns;
   }
   Ns recorded_ns() const { return total_ns() - unrecorded_ns; }
 
@@ -159,6 +160,37 @@ struct UnevenRuns {
   Ns other_median_ns = 0;
 };
 
+// `exposed_ns` is the part of a time in which the device stood idle for the host's work.
+struct StackTime {
+  SiteId stack{};
+  Ns exposed_ns = 0;
+  Ns total_ns = 0;
+};
+struct RegionTime {
+  TextId name{};
+  Ns exposed_ns = 0;
+  Ns waiting_ns = 0;
+};
+
+// The host's work while nothing was in flight.
+struct HostTime {
+  Ns work_ns = 0;
+  Ns preempted_ns = kUnknown;  // parts of that, if the threads' states are known
+  Ns gc_ns = kUnknown;
+  int64_t exposed_samples = 0;
+  std::vector<StackTime> stacks;  // both with the most exposed first
+  std::vector<RegionTime> regions;
+
+  Ns running_ns() const { return work_ns - std::max<Ns>(0, preempted_ns); }
+};
+
+// The preparation is the host's phase between the set-up and the first operation.
+enum class HostScope : uint8_t { span, with_preparation, recording };
+inline constexpr size_t kHostScopes = 3;
+inline std::string_view name_of(HostScope scope) {
+  return code_name("span, with_preparation, recording", static_cast<unsigned>(scope));
+}
+
 struct Measures {
   TimeSplit recording;
   TimeSplit span;  // from any device's first start to the last end
@@ -171,7 +203,10 @@ struct Measures {
   std::vector<Phase> phases;            // of the whole trace
   std::vector<TimeSplit> phase_splits;  // of what is selected of each
   std::vector<UnevenRuns> uneven_runs;
+  std::array<HostTime, kHostScopes> host;
+  IntervalSet host_waits;  // what the splits count as `waiting_ns`
 
+  const HostTime& host_in(HostScope scope) const { return host[static_cast<size_t>(scope)]; }
   template <class Holds>
   bool any_device(Holds holds) const {
     return std::any_of(devices.begin(), devices.end(), holds);

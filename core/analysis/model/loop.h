@@ -24,8 +24,9 @@ struct LoopStage {
 // Input that comes at its own rate.
 struct Pace {
   Ns period_ns = 0;
-  Ns waiting_ns = 0;  // in each iteration
-  EventId call{};     // that follows the wait
+  Ns waiting_ns = 0;    // in each iteration
+  EventId call{};       // that follows the wait
+  bool sleeps = false;  // the threads' states show the wait
 };
 
 // As in the view `iterations`.

@@ -133,7 +133,7 @@ Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_
     find_lengths(holes, graph);
     piece.recorded_ns = graph.recorded.span.length_ns() - graph.holes_ns;
     piece.passes = mark_passes(catalog, graph);
-    const std::optional<Pace> pace = find_pace(catalog, holes, graph);
+    const std::optional<Pace> pace = find_pace(catalog, holes, measures.host_waits, graph);
     piece.streams = is_streaming(graph);
     try_replay(piece);
     const Removed own = take_profiler_out(catalog, piece);

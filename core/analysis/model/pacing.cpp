@@ -2,7 +2,9 @@
 //
 // A clock, or a thread that makes no calls, leaves no row. But work of a thread's own takes as long whatever
 // came before it, while a wait for a source makes up for it: the iterations then begin more regularly than
-// the gaps between them are long.
+// the gaps between them are long. On a busy machine, or with requests that come at random, the times tell
+// nothing. A thread that is seen to sleep through its gaps is then taken to be fed, unless the times show
+// that it sleeps for a fixed while, which is a delay like any other.
 #include <cmath>
 #include <set>
 #include <tuple>
@@ -14,10 +16,13 @@ namespace xferprof {
 namespace {
 
 constexpr size_t kFewestGaps = 8;
+constexpr size_t kFewestSleeps = 3;
 // In standard errors.
 constexpr double kSignificant = 3;
 // A shorter gap is the loop's own overhead.
 constexpr double kLeastGapShare = 0.03;
+// A thread that sleeps less than this, and whose times tell nothing, is more likely reading a file.
+constexpr double kLeastSleptShare = 0.25;
 
 // The steps, one in each iteration, before which the thread spends most of its own time.
 std::vector<Index> steps_after_gaps(const Graph& graph, const std::vector<Index>& thread) {
@@ -123,38 +128,69 @@ void add_source(const std::vector<Index>& fed, Graph& graph) {
   program.threads.push_back(std::move(source));
 }
 
-}  // namespace
-
-std::optional<Pace> find_pace(const Catalog& catalog, const IntervalSet& holes, Graph& graph) {
-  const auto asks_for_work = [&](const std::vector<Index>& thread) {
-    return std::any_of(thread.begin(), thread.end(), [&](Index at) {
-      const std::vector<Index>& tasks = graph.program.steps[at].issues;
-      return !tasks.empty() && !graph.goes(graph.program.tasks[tasks[0]], Direction::d2h);
-    });
-  };
-  // Threads that compete for the device keep each other's time.
-  const auto& threads = graph.program.threads;
-  if (std::count_if(threads.begin(), threads.end(), asks_for_work) != 1 ||
-      holes.length_within_ns(graph.recorded.span) > 0)
-    return std::nullopt;
-  const std::vector<Index>& thread = *std::find_if(threads.begin(), threads.end(), asks_for_work);
+// One thread's waits for its input, if it has any. `alone`: no other thread asks for work.
+struct Feed {
+  std::vector<Index> steps;
+  Pace pace;
+};
+std::optional<Feed> find_feed(const Catalog& catalog, const IntervalSet& waits, const Graph& graph,
+                              const std::vector<Index>& thread, bool alone) {
   const std::vector<Index> fed = steps_after_gaps(graph, thread);
-  if (fed.size() <= kFewestGaps) return std::nullopt;
+  if (fed.size() <= kFewestSleeps) return std::nullopt;
   std::vector<double> periods_ns;
   std::vector<double> gaps_ns;
+  Ns slept_ns = 0;
+  Ns all_gaps_ns = 0;
   for (size_t at = 1; at < fed.size(); ++at) {
-    periods_ns.push_back(static_cast<double>(graph.recorded.steps[fed[at]].start_ns -
-                                             graph.recorded.steps[fed[at - 1]].start_ns));
-    gaps_ns.push_back(static_cast<double>(graph.program.steps[fed[at]].think_ns));
+    const Ns due_ns = graph.recorded.steps[fed[at]].start_ns;
+    const Ns gap_ns = graph.program.steps[fed[at]].think_ns;
+    periods_ns.push_back(static_cast<double>(due_ns - graph.recorded.steps[fed[at - 1]].start_ns));
+    gaps_ns.push_back(static_cast<double>(gap_ns));
+    add_capped(all_gaps_ns, gap_ns);
+    slept_ns += waits.length_within_ns({due_ns - gap_ns, due_ns});
   }
+  const Ns length_ns = graph.recorded.steps[fed.back()].start_ns - graph.recorded.steps[fed[0]].start_ns;
   const double period_ns = median(periods_ns);
   const double gap_ns = median(gaps_ns);
   const double evidence = regularity(periods_ns, gaps_ns);
-  if (gap_ns < kLeastGapShare * period_ns || evidence < -kSignificant ||
-      (evidence < kSignificant && !looks_fed(catalog, graph, thread, period_ns, gap_ns)))
-    return std::nullopt;
-  const Pace pace = {capped(period_ns), capped(gap_ns), graph.calls[graph.program.steps[fed[1]].row].id};
-  add_source(fed, graph);
+  // Threads that compete for the device keep each other's time.
+  const bool by_times = alone && fed.size() > kFewestGaps && gap_ns >= kLeastGapShare * period_ns &&
+                        (evidence >= kSignificant || looks_fed(catalog, graph, thread, period_ns, gap_ns));
+  const double slept = ratio(slept_ns, length_ns);
+  const bool by_states = slept >= kLeastSleptShare && 2 * slept_ns > all_gaps_ns;
+  if (evidence < -kSignificant || !(by_times || by_states)) return std::nullopt;
+  const EventId call = graph.calls[graph.program.steps[fed[1]].row].id;
+  // Requests that come at random have a median far from their mean.
+  const auto count = static_cast<Ns>(periods_ns.size());
+  return Feed{fed, by_times ? Pace{capped(period_ns), capped(gap_ns), call, slept >= kLeastGapShare}
+                            : Pace{length_ns / count, slept_ns / count, call, true}};
+}
+
+}  // namespace
+
+std::optional<Pace> find_pace(const Catalog& catalog, const IntervalSet& holes, const IntervalSet& waits,
+                              Graph& graph) {
+  if (holes.length_within_ns(graph.recorded.span) > 0) return std::nullopt;
+  const auto asks_for_work = [&](Index at) {
+    const std::vector<Index>& tasks = graph.program.steps[at].issues;
+    return !tasks.empty() && !graph.goes(graph.program.tasks[tasks[0]], Direction::d2h);
+  };
+  std::vector<const std::vector<Index>*> askers;
+  for (const std::vector<Index>& thread : graph.program.threads) {
+    if (std::any_of(thread.begin(), thread.end(), asks_for_work)) askers.push_back(&thread);
+  }
+  std::vector<Feed> feeds;
+  double inputs_per_ns = 0;
+  for (const std::vector<Index>* thread : askers) {
+    std::optional<Feed> feed = find_feed(catalog, waits, graph, *thread, askers.size() == 1);
+    if (!feed) return std::nullopt;
+    inputs_per_ns += ratio(1, feed->pace.period_ns);
+    feeds.push_back(std::move(*feed));
+  }
+  if (feeds.empty()) return std::nullopt;
+  for (const Feed& feed : feeds) add_source(feed.steps, graph);
+  Pace pace = feeds.front().pace;
+  if (feeds.size() > 1 && inputs_per_ns > 0) pace.period_ns = capped(1 / inputs_per_ns);
   return pace;
 }
 

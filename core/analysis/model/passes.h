@@ -27,7 +27,9 @@ ThreadParts parts_of(const Program& program, const std::vector<Index>& thread);
 std::optional<Remark> find_feedback(const Catalog& catalog, const Graph& graph);
 
 // If the host waits for its input between iterations, adds a thread that stands for the input's source.
-std::optional<Pace> find_pace(const Catalog& catalog, const IntervalSet& holes, Graph& graph);
+// `waits` is the time in which the host is known to have slept.
+std::optional<Pace> find_pace(const Catalog& catalog, const IntervalSet& holes, const IntervalSet& waits,
+                              Graph& graph);
 
 std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, const Passes& passes,
                                   const std::optional<Pace>& pace);

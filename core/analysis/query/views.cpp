@@ -110,6 +110,9 @@ std::string narrowed_view(const TraceReader& trace, const PublicView& view, cons
       if (column == "end_ns") column = fmt::format("min(v.end_ns, {}) as end_ns", last);
     }
   }
+  if (!selection.windows.empty() && has("time_ns"))
+    condition +=
+        " and (select w.from_ns from _windows w where w.to_ns > time_ns order by w.to_ns) <= time_ns";
   if (!selection.windows.empty() && has("alloc_ns")) {
     condition += fmt::format(" and coalesce(alloc_ns < {}, 1) and coalesce(free_ns > {}, 1)",
                              selection.hull().end_ns, selection.hull().start_ns);

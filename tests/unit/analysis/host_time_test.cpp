@@ -1,0 +1,133 @@
+// Thread states and samples, on traces whose answers can be worked out by hand.
+#include <gtest/gtest.h>
+
+#include "core/analysis/advice/summary.h"
+#include "core/analysis/changes/prediction.h"
+#include "core/analysis/host_functions.h"
+#include "core/common/error.h"
+#include "tests/unit/trace_builder.h"
+
+namespace xferprof {
+namespace {
+
+// `count` passes of 3 ms: an upload, a run and a download. before(i, now) fills the time before each, and
+// returns when it begins.
+template <class Before>
+TraceReader passes_with(TraceBuilder& host, int count, Before before) {
+  const CuId cu = host.cu("vadd");
+  const BufferId in = host.buffer(1'000'000), out = host.buffer(1'000'000);
+  Ns now_ns = 0;
+  for (int i = 0; i < count; ++i) {
+    if (i > 0) now_ns = before(i, now_ns);
+    host.at_line(1).upload(in, now_ns, now_ns + 1_ms);
+    host.wait(host.at_line(2).run(cu, now_ns + 1_ms, now_ns + 2_ms, {in}, {out}), now_ns + 1_ms,
+              now_ns + 2_ms);
+    host.at_line(3).download(out, now_ns + 2_ms, now_ns + 3_ms);
+    host.state(HostState::blocked, now_ns, now_ns + 3_ms);
+    now_ns += 3_ms;
+  }
+  return host.finish();
+}
+
+// Of the 10 ms between two passes, decode has 6 (4 of them in huffman), check has 3 and main itself 1.
+TraceReader decoding_host(TraceBuilder& host) {
+  return passes_with(host, 11, [&](int, Ns now_ns) {
+    host.state(HostState::running, now_ns, now_ns + 10_ms);
+    host.sample({"main", "codec::decode(int)", "huffman"}, now_ns + 1_ms, 4_ms);
+    host.sample({"main", "codec::decode(int)"}, now_ns + 5_ms, 2_ms);
+    host.sample({"main", "check"}, now_ns + 7_ms, 3_ms);
+    host.sample({"main"}, now_ns + 9_ms, 1_ms);
+    host.sample({"main", "check"}, now_ns + 11500_us, 1_ms);  // during the run
+    host.range("checking", now_ns + 6_ms, now_ns + 9_ms);
+    return now_ns + 10_ms;
+  });
+}
+
+Ns saving_of(const TraceReader& trace, const std::string& value) {
+  return whatif(trace, {}, Changes().add("speedup_host", value)).saving_ns();
+}
+
+TEST(HotSpots, CalleesCountButForWhatDrivesTheDevice) {
+  TraceBuilder host;
+  const Summary summary = summarise(decoding_host(host));
+  std::vector<std::tuple<std::string, Ns, Ns>> spots;
+  for (const HotSpot& spot : summary.host.spots)
+    spots.emplace_back(spot.function, spot.exposed_ns, spot.total_ns);
+  EXPECT_EQ(spots, (decltype(spots){{"codec::decode", 60_ms, 60_ms},
+                                    {"huffman", 40_ms, 40_ms},
+                                    {"check", 30_ms, 40_ms},
+                                    {"main", 10_ms, 10_ms}}));
+  EXPECT_EQ(summary.verdict.limit, Limit::host);
+  EXPECT_EQ(summary.host.time.regions.at(0).exposed_ns, 30_ms);
+}
+
+TEST(SpeedupHost, SavesItsPartOfTheFunctionOrRegion) {
+  TraceBuilder host;
+  const TraceReader trace = decoding_host(host);
+  EXPECT_EQ(saving_of(trace, "decode=2"), 30_ms);
+  EXPECT_EQ(saving_of(trace, "huffman=4"), 30_ms);
+  EXPECT_EQ(saving_of(trace, "check=0.5"), -30_ms);
+  EXPECT_EQ(saving_of(trace, "checking=3"), 20_ms);
+  EXPECT_EQ(
+      whatif(trace, {}, Changes().add("speedup_host", "decode=2").add("speedup_host", "check=3")).saving_ns(),
+      50_ms);
+  EXPECT_THROW(saving_of(trace, "code=2"), Error);
+}
+
+TEST(HostFunction, OnAThreadOfItsOwnItHidesBehindTheRest) {
+  TraceBuilder host;
+  const Summary summary = summarise(decoding_host(host));
+  ASSERT_FALSE(summary.plan.empty());
+  const Finding& first = summary.advice.findings[summary.plan[0].finding];
+  EXPECT_EQ(first.kind, "host_function");
+  // The other 7 ms of an iteration hide its 6, in all but the first of the ten gaps.
+  EXPECT_EQ(first.saving_ns, 54_ms);
+}
+
+TEST(Waiting, RequestsThatComeAtRandomKeepTheirTimes) {
+  TraceBuilder host;
+  const TraceReader trace = passes_with(host, 21, [&](int i, Ns now_ns) {
+    const Ns due_ns = now_ns + (1 + i * 7 % 20) * 1_ms;
+    host.state(HostState::blocked, now_ns, due_ns);
+    return due_ns;
+  });
+  const Summary summary = summarise(trace);
+  EXPECT_EQ(summary.verdict.limit, Limit::waiting);
+  EXPECT_EQ(summary.measures.span.waiting_ns, 210_ms);
+  EXPECT_EQ(summary.measures.span.host_ns, 0);
+  EXPECT_NEAR(summary.verdict.used_share.value_or(0), 63.0 / 273, 1e-6);
+  EXPECT_TRUE(summary.advice.findings.empty());
+  EXPECT_LT(whatif(trace, {}, Changes().add("speedup", "vadd=10")).saving_ns(), 2_ms);
+  EXPECT_EQ(measure(trace, {{{0, 5_ms}}}).recording.waiting_ns, 2_ms);
+}
+
+TEST(Waiting, AThreadThatWaitsForAnotherOrForAProcessorIsNot) {
+  for (const HostState other : {HostState::running, HostState::preempted, HostState::gc}) {
+    TraceBuilder host;
+    const Summary summary = summarise(passes_with(host, 11, [&](int, Ns now_ns) {
+      host.on_thread(2).state(other, now_ns, now_ns + 9_ms);
+      host.on_thread(1).state(HostState::blocked, now_ns, now_ns + 10_ms);
+      return now_ns + 10_ms;
+    }));
+    EXPECT_EQ(summary.verdict.limit, Limit::host);
+    EXPECT_EQ(summary.measures.span.waiting_ns, 10_ms);
+    EXPECT_EQ(summary.host.time.preempted_ns, other == HostState::preempted ? 90_ms : 0);
+    EXPECT_EQ(summary.host.time.gc_ns, other == HostState::gc ? 90_ms : 0);
+  }
+}
+
+TEST(HostFunctions, AreNamedAsInTheSource) {
+  for (const auto& [symbol, plain] : std::vector<std::pair<std::string, std::string>>{
+           {"decode(int const*, void (*)(int)) [clone .isra.0]", "decode"},
+           {"(anonymous namespace)::Codec::run() const", "Codec::run"},
+           {"void fill<std::pair<int, int> >(int)", "fill"},
+           {"operator()", "operator()"},
+           {"Sum::operator()(int) const", "Sum::operator()"},
+           {"unpack.constprop.0", "unpack"},
+           {"<module>", "<module>"}}) {
+    EXPECT_EQ(plain_function_name(symbol), plain);
+  }
+}
+
+}  // namespace
+}  // namespace xferprof
