@@ -8,7 +8,7 @@ namespace {
 
 using testing::ElementsAre;
 
-std::vector<PhaseSummary> work_of(const Summary& summary) {
+std::vector<PhaseSummary> work_phases_of(const Summary& summary) {
   std::vector<PhaseSummary> work;
   std::copy_if(summary.phases.begin(), summary.phases.end(), std::back_inserter(work),
                [](const PhaseSummary& each) { return each.phase.kind == PhaseKind::work; });
@@ -17,7 +17,7 @@ std::vector<PhaseSummary> work_of(const Summary& summary) {
 
 std::vector<Limit> limits_of(const Summary& summary) {
   std::vector<Limit> limits;
-  for (const PhaseSummary& phase : work_of(summary)) limits.push_back(phase.verdict.limit);
+  for (const PhaseSummary& phase : work_phases_of(summary)) limits.push_back(phase.verdict.limit);
   return limits;
 }
 
@@ -60,7 +60,7 @@ TEST(Phases, OneLineWithAnotherSizeBeginsAnother) {
   const CuId cu = host.cu("vadd");
   const Ns now_ns = write_serial(host, cu, 10, 0, {12, 1, 100_us, 3_ms, 100_us, 0, 1, 4096});
   write_serial(host, cu, 10, now_ns, {15, 1, 6_ms, 3_ms, 6_ms});
-  const std::vector<PhaseSummary> work = work_of(summarise(host.finish()));
+  const std::vector<PhaseSummary> work = work_phases_of(summarise(host.finish()));
   ASSERT_EQ(work.size(), 2);
   EXPECT_EQ(work[0].phase.time.end_ns, now_ns);
   EXPECT_EQ(work[1].loop.value_or(Loop{}).iterations, 15);
@@ -72,7 +72,7 @@ TEST(Phases, NestedLoopsAreOne) {
   Ns now_ns = 0;
   for (int i = 0; i < 5; ++i)
     now_ns = write_serial(host, second, 20, write_serial(host, first, 10, now_ns, {4}), {4});
-  EXPECT_EQ(work_of(summarise(host.finish())).size(), 1);
+  EXPECT_EQ(work_phases_of(summarise(host.finish())).size(), 1);
 }
 
 TEST(Phases, AReadbackDoesNotLeakIntoTheLoop) {
