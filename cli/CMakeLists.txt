@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(xferprof ${sources})
-target_link_libraries(xferprof PRIVATE xferprof_import_trace xferprof_doctor xferprof_calibrate
+target_link_libraries(xferprof PRIVATE xferprof_import_trace xferprof_doctor xferprof_target xferprof_calibrate
                       xferprof_viewer_export CLI11::CLI11)
 set_target_properties(xferprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${XFERPROF_BIN_DIR})
 add_dependencies(xferprof capture_library)

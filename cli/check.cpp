@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/target_options.h"
 #include "cli/trace_options.h"
 #include "core/common/error.h"
 
@@ -19,6 +20,7 @@ class CheckVerb : public Verb {
                      "Fail if a time, a rate or the bytes are worse than in this trace");
     options.optional("--max-regression", "SHARE", max_regression_,
                      "By how much they may be worse (default 5%)");
+    declare_target(options, target_);
     declare_selection(options, selection_);
   }
 
@@ -27,16 +29,19 @@ class CheckVerb : public Verb {
       fail("--max-regression needs a trace to compare with: give --baseline");
     const TraceReader trace = open_trace(trace_, selection_);
     std::optional<Baseline> baseline;
-    if (!baseline_.empty()) baseline = {baseline_, baseline_summary(), max_regression_};
-    const CheckResult result = check(summarise(trace, select(trace, selection_)), requirements_, baseline);
+    if (!baseline_.empty()) baseline = {baseline_, baseline_summary(trace), max_regression_};
+    const CheckResult result =
+        check(summarise(trace, select(trace, selection_), target_for(trace, target_, selection_)),
+              requirements_, baseline);
     fmt::print("{}", result.text);
     return result.passed ? 0 : 1;
   }
 
  private:
-  Summary baseline_summary() const try {
+  Summary baseline_summary(const TraceReader& checked) const try {
     const TraceReader trace = open_trace(baseline_, selection_);
-    return summarise(trace, select_in(trace, baseline_, selection_));
+    return summarise(trace, select_in(trace, baseline_, selection_),
+                     target_beside(checked, trace, target_, selection_));
   } catch (const Error& error) {
     fail("the baseline: {}", error.what());
   }
@@ -45,6 +50,7 @@ class CheckVerb : public Verb {
   std::string max_regression_;
   std::string trace_;
   std::vector<std::string> requirements_;
+  TargetOptions target_;
   SelectionOptions selection_;
 };
 

@@ -1,7 +1,7 @@
 // xferprof export: writes a trace for another tool.
 #include "viewer_export/export.h"
 
-#include "cli/link_options.h"
+#include "cli/target_options.h"
 #include "cli/trace_options.h"
 #include "core/common/error.h"
 #include "core/common/text.h"
@@ -21,14 +21,16 @@ class ExportVerb : public Verb {
     options.optional("--waveform", "SIM.vcd", export_.waveform,
                      "For vcd: write the host's signals into a copy of the simulator's waveform");
     declare_selection(options, selection_);
-    link_.declare(options);
+    declare_target(options, target_);
     force_.declare(options);
   }
 
   int run() override {
     const TraceReader trace = open_trace(trace_, selection_);
-    export_.link = link_.model(trace.catalog());
-    refuse_inputs(output_, {trace_, link_.board});
+    export_.target = target_for(trace, target_, selection_);
+    if (export_.target.changes_size_or_board() && export_.time != "projected")
+      fail("--scale and --board need --time projected");
+    refuse_inputs(output_, {trace_, target_.smaller, target_.board, target_.link_from});
     for (const std::string& remark : export_trace(trace, selection_, export_, output_, force_.overwrite()))
       fmt::print(stderr, "xferprof: {}\n", printable(remark));
     tell_doubts(trace);
@@ -40,7 +42,7 @@ class ExportVerb : public Verb {
   std::string output_;
   ExportOptions export_;
   SelectionOptions selection_;
-  LinkOptions link_;
+  TargetOptions target_;
   ForceOption force_;
 };
 

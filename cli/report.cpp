@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/link_options.h"
+#include "cli/target_options.h"
 #include "cli/trace_options.h"
 
 namespace xferprof {
@@ -14,21 +14,22 @@ class ReportVerb : public Verb {
   void declare(Options& options) override {
     options.required("TRACE", "TRACE", trace_, "The trace to read");
     options.choice("--format", {"text", "json", "markdown"}, format_, "How to write the report");
-    link_.declare(options);
+    declare_target(options, target_);
     declare_selection(options, selection_);
   }
 
   int run() override {
     const TraceReader trace = open_trace(trace_, selection_);
-    fmt::print("{}", report(summarise(trace, select(trace, selection_), link_.model(trace.catalog())),
-                            parse_report_format(format_)));
+    fmt::print("{}",
+               report(summarise(trace, select(trace, selection_), target_for(trace, target_, selection_)),
+                      parse_report_format(format_)));
     return 0;
   }
 
  private:
   std::string trace_;
   std::string format_ = "text";
-  LinkOptions link_;
+  TargetOptions target_;
   SelectionOptions selection_;
 };
 

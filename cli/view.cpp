@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "cli/link_options.h"
+#include "cli/target_options.h"
 #include "cli/trace_options.h"
 #include "core/common/text.h"
 #include "viewer_export/page.h"
@@ -22,7 +22,7 @@ class ViewVerb : public Verb {
                  "Put the host's source files into the page, with each line's time");
     options.count("--detail", detail_, "With more intervals than this, draw the later ones in blocks");
     declare_selection(options, selection_);
-    link_.declare(options);
+    declare_target(options, target_);
     force_.declare(options);
   }
 
@@ -30,11 +30,13 @@ class ViewVerb : public Verb {
     const TraceReader trace = open_trace(page_.trace_name, selection_);
     if (output_.empty()) output_ = std::filesystem::path(page_.trace_name).replace_extension(".html");
     page_.most_intervals = detail_;
-    page_.link = link_.model(trace.catalog());
+    page_.target = target_for(trace, target_, selection_);
     std::optional<TraceReader> other;
-    if (!other_.empty())
-      page_.compared = {&other.emplace(open_trace(other_, selection_)), other_, selection_};
-    refuse_inputs(output_, {page_.trace_name, other_, link_.board});
+    if (!other_.empty()) {
+      const TraceReader& second = other.emplace(open_trace(other_, selection_));
+      page_.compared = {&second, other_, selection_, target_beside(trace, second, target_, selection_)};
+    }
+    refuse_inputs(output_, {page_.trace_name, other_, target_.smaller, target_.board, target_.link_from});
     save_page(trace, selection_, page_, output_, force_.overwrite());
     tell_doubts(trace);
     if (other) tell_doubts(*other, other_ + ": ");
@@ -48,7 +50,7 @@ class ViewVerb : public Verb {
   std::string other_;
   int detail_ = static_cast<int>(page_.most_intervals);
   SelectionOptions selection_;
-  LinkOptions link_;
+  TargetOptions target_;
   ForceOption force_;
 };
 

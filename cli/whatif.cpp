@@ -1,5 +1,5 @@
 // xferprof whatif: what a change to the host or the card would gain.
-#include "cli/link_options.h"
+#include "cli/target_options.h"
 #include "cli/trace_options.h"
 #include "viewer_export/prediction.h"
 
@@ -19,7 +19,8 @@ class WhatifVerb : public Verb {
         options.repeated(flag_of(option.name), option.placeholder, given.values, help);
       }
     }
-    link_.declare_board(options);
+    declare_size_and_board(options, target_);
+    options.optional("--smaller", "TRACE", target_.smaller, kSmallerHelp);
     options.choice("--format", {"text", "json"}, format_, "How to write the prediction");
     options.optional("-o,--output", "TRACE", output_,
                      "Save the predicted schedule as a trace, for view and diff");
@@ -37,9 +38,11 @@ class WhatifVerb : public Verb {
     }
     const TraceReader trace = open_trace(trace_, selection_);
     std::optional<OutputFile> output;
-    if (!output_.empty()) output.emplace(new_trace_file(output_, force_.overwrite(), {trace_, link_.board}));
-    const Prediction prediction =
-        whatif(trace, select(trace, selection_), changes, std::move(output), link_.model(trace.catalog()));
+    if (!output_.empty())
+      output.emplace(new_trace_file(output_, force_.overwrite(),
+                                    {trace_, target_.smaller, target_.board, target_.link_from}));
+    const Prediction prediction = whatif(trace, select(trace, selection_), changes, std::move(output),
+                                         target_for(trace, target_, selection_));
     fmt::print("{}", format_ == "json" ? prediction_json(prediction) : prediction_text(prediction));
     if (!output_.empty() && !prediction.made())
       fail("{} was not written: there is no prediction to save", output_);
@@ -54,7 +57,7 @@ class WhatifVerb : public Verb {
 
   std::string trace_;
   std::map<std::string, Given> given_;  // by option
-  LinkOptions link_;
+  TargetOptions target_;
   std::string format_ = "text";
   std::string output_;
   ForceOption force_;

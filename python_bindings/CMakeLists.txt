@@ -13,7 +13,7 @@ endif()
 find_package(Python 3.8 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS module.cpp)
-target_link_libraries(_core PRIVATE xferprof_open_trace xferprof_viewer_export)
+target_link_libraries(_core PRIVATE xferprof_target xferprof_viewer_export)
 add_dependencies(_core capture_library)
 
 # In a wheel, the package's folder is the installation's prefix. build/python/xferprof is laid out alike.

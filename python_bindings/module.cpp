@@ -20,6 +20,7 @@
 #include "core/recording/recording.h"
 #include "core/store/redaction.h"
 #include "core/store/schema.h"
+#include "core/target/read_target.h"
 #include "viewer_export/buffer.h"
 #include "viewer_export/check.h"
 #include "viewer_export/diff.h"
@@ -44,6 +45,11 @@ Changes changes_of(const OptionValues& options) {
   return changes;
 }
 
+std::vector<std::string> absolute_paths(std::vector<std::string> paths) {
+  for (std::string& path : paths) path = path.empty() ? "" : std::filesystem::absolute(path).string();
+  return paths;
+}
+
 Cell cell_of(const py::handle value) {
   if (value.is_none()) return {};
   if (py::isinstance<py::str>(value)) return value.cast<std::string>();
@@ -65,28 +71,27 @@ py::object object_of(const Cell& cell) {
 // A trace with a selection. It has a connection of its own, which one thread uses at a time.
 class PythonTrace {
  public:
-  PythonTrace(const std::string& path, SelectionOptions selection, const std::string& link_rate,
-              const std::string& board)
-      : inputs_{std::filesystem::absolute(path), board.empty() ? "" : std::filesystem::absolute(board)},
+  PythonTrace(const std::string& path, SelectionOptions selection, const TargetOptions& target)
+      : inputs_(absolute_paths({path, target.smaller, target.board, target.link_from})),
         trace_(calibrated(open_trace(path), selection.calibration)),
         options_(std::move(selection)),
         selection_(select(trace_, options_)),
-        link_(!board.empty()       ? fitted_link(open_trace(board), board)
-              : !link_rate.empty() ? stated_link(parse_rate(link_rate))
-                                   : LinkModel{}) {}
+        target_(read_target(target)) {
+    if (!options_.calibration.empty()) target_.options.emplace_back("calibration", options_.calibration);
+  }
 
   // For what leaves as a file or is saved with a notebook.
   PythonTrace redacted() const {
     const Redaction redaction(trace_.catalog());
     PythonTrace copy = *this;
     copy.trace_ = with_doubts(redaction.apply(trace_));
-    copy.link_.source = redaction.apply(link_.source);
+    copy.target_ = xferprof::redacted(target_, redaction);
     return copy;
   }
 
   Summary summary() {
     const std::lock_guard locked(*mutex_);
-    return summarise(trace_, selection_, link_);
+    return summarise(trace_, selection_, target_);
   }
 
   std::string trust() {
@@ -106,7 +111,7 @@ class PythonTrace {
     const auto locks = lock_all({this, other != nullptr ? other : this});
     PageOptions options = page_options(name, for_notebook);
     options.source = source;
-    if (other != nullptr) options.compared = {&other->trace_, other_name, other->options_};
+    if (other != nullptr) options.compared = {&other->trace_, other_name, other->options_, other->target_};
     return page_html(trace_, options_, options);
   }
 
@@ -116,7 +121,7 @@ class PythonTrace {
     const TemporaryFolder folder("xferprof-prediction");
     const std::string path = folder.path() + "/predicted.db";
     whatif(trace_, select(trace_, in_phase(phase)), changes_of(values), OutputFile(path, Overwrite::no),
-           link_);
+           target_);
     const TraceReader predicted(path);
     PageOptions options = page_options(name, true);
     options.compared = {&predicted, "predicted.db"};
@@ -129,10 +134,10 @@ class PythonTrace {
     refuse_inputs(path, inputs_);
     if (format == "html") {
       PageOptions options{std::filesystem::path(inputs_.front()).filename()};
-      options.link = link_;
+      options.target = target_;
       save_page(trace_, options_, options, path, overwrite_if(force));
     } else {
-      export_trace(trace_, options_, {format, time, link_, waveform}, path, overwrite_if(force));
+      export_trace(trace_, options_, {format, time, target_, waveform}, path, overwrite_if(force));
     }
   }
 
@@ -144,7 +149,7 @@ class PythonTrace {
     if (!output_path.empty()) output.emplace(new_trace_file(output_path, overwrite_if(force), inputs_));
     const std::lock_guard locked(*mutex_);
     const Prediction prediction =
-        whatif(trace_, select(trace_, in_phase(phase)), changes, std::move(output), link_);
+        whatif(trace_, select(trace_, in_phase(phase)), changes, std::move(output), target_);
     return {prediction_text(prediction, Voice::python), prediction_json(prediction, Voice::python)};
   }
 
@@ -203,16 +208,16 @@ class PythonTrace {
   PageOptions page_options(const std::string& name, bool for_notebook) const {
     PageOptions options{name};
     options.voice = for_notebook ? Voice::python : Voice::shell;
-    options.link = link_;
+    options.target = target_;
     if (for_notebook) options.most_intervals = 200'000;  // about 2 MB, as the page is saved with the notebook
     return options;
   }
 
-  std::vector<std::string> inputs_;  // the trace, and the board's
+  std::vector<std::string> inputs_;  // the trace, and the target's files
   TraceReader trace_;
   SelectionOptions options_;
   Selection selection_;
-  LinkModel link_;
+  Target target_;
   std::shared_ptr<std::mutex> mutex_ = std::make_shared<std::mutex>();  // copies share the connection
 };
 
@@ -234,8 +239,12 @@ void bind_reading(py::module_& module) {
                     std::string, std::string>(),
            py::kw_only(), py::arg("start"), py::arg("end"), py::arg("range"), py::arg("device"),
            py::arg("phase"), py::arg("skip"), py::arg("calibration"), py::arg("last"));
+  py::class_<TargetOptions>(module, "Target")
+      .def(py::init<std::string, std::string, std::string, std::string, std::string>(), py::kw_only(),
+           py::arg("scale"), py::arg("smaller"), py::arg("board"), py::arg("link_rate"),
+           py::arg("link_from"));
   py::class_<PythonTrace>(module, "Trace")
-      .def(py::init<const std::string&, SelectionOptions, const std::string&, const std::string&>())
+      .def(py::init<const std::string&, SelectionOptions, const TargetOptions&>())
       .def(
           "report",
           [](PythonTrace& trace, const std::string& format) {

@@ -67,9 +67,9 @@ double parse_allowed(const std::string& text) {
 
 void hold_against_baseline(const Summary& summary, const Baseline& baseline, CheckResult& result) {
   const double allowed = parse_allowed(baseline.max_regression);
-  if (const Obstacle obstacle = why_no_baseline(summary, baseline.summary))
+  if (const Obstacle obstacle = why_no_baseline(summary, as_asked(baseline.summary)))
     fail("cannot compare with {}: {}", printable(baseline.name), printable(say(*obstacle)));
-  const std::vector<HeldFigure> figures = hold_against(summary, baseline.summary, allowed);
+  const std::vector<HeldFigure> figures = hold_against(summary, as_asked(baseline.summary), allowed);
   if (figures.empty())
     fail("cannot compare with {}: the two have no figure in common", printable(baseline.name));
   std::vector<std::string> regressed;
@@ -103,8 +103,9 @@ void hold_against_baseline(const Summary& summary, const Baseline& baseline, Che
 
 }  // namespace
 
-CheckResult check(const Summary& summary, const std::vector<std::string>& requirements,
+CheckResult check(const Summary& recorded, const std::vector<std::string>& requirements,
                   const std::optional<Baseline>& baseline) {
+  const Summary& summary = as_asked(recorded);
   if (requirements.empty() && !baseline)
     fail("nothing to check: give a requirement, as in --require 'overlap_efficiency>=0.8', or a --baseline");
   std::vector<std::pair<std::string, std::vector<Figure>>> scopes = {{"", figures_of(summary)}};

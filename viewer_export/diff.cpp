@@ -26,7 +26,7 @@ struct Comparison {
 };
 
 const Summary& comparable(const Summary& summary) {
-  return summary.projection ? *summary.projection : summary;
+  return summary.projection ? *summary.projection : as_asked(summary);
 }
 
 // Beside the figures that `check` knows: why the CUs were idle, and how long each kernel's runs are.

@@ -72,7 +72,10 @@ std::vector<std::string> export_trace(const TraceReader& trace, const SelectionO
     return timeline::write_merged_vcd(redacted(trace), selected, options.waveform, path, overwrite);
   }
   if (options.time == "projected") {
-    export_selected(redacted(project(trace, options.link, selected)), {}, options, path, overwrite);
+    const std::variant<Projection, Remark> projection = project(trace, options.target, selected);
+    if (const Remark* obstacle = std::get_if<Remark>(&projection))
+      fail("cannot project the trace: {}", say(*obstacle));
+    export_selected(redacted(std::get<Projection>(projection).trace), {}, options, path, overwrite);
   } else {
     export_selected(redacted(trace), selected, options, path, overwrite);
   }

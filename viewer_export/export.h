@@ -14,7 +14,7 @@ namespace xferprof {
 struct ExportOptions {
   std::string format;         // perfetto, chrome, vcd or csv
   std::string time = "auto";  // or wall, simulated, projected
-  LinkModel link;             // for projected time
+  Target target;              // for projected time
   std::string waveform;       // for vcd: a simulator's, into a copy of which the host's signals go
 };
 

@@ -45,7 +45,6 @@ ReportJson report_for_page(const Summary& summary, Voice voice) {
   report.erase("platform");
   report["flame"] = timeline::flame_json(summary);
   report["opening"] = opening_of(summary);
-  report["assumptions"] = say_each(projection_assumptions(summary.catalog));
   report["warnings"] = ReportJson::array();
   for (const Diagnostic& each : summary.catalog.diagnostics) {
     if (each.severity != Severity::info && !is_told_first(each)) report["warnings"].push_back(each.message);
@@ -60,16 +59,13 @@ ReportJson report_for_page(const Summary& summary, Voice voice) {
 class ShownTrace {
  public:
   ShownTrace(const TraceReader& trace, const std::string& name, const Selection& selection,
-             const PageOptions& options)
+             const Target& target, const PageOptions& options)
       : own_(trace.catalog()),
         options_(options),
         redaction_(own_),
         trace_(redaction_.apply(trace)),
         name_(valid_utf8(redaction_.apply(name))),
-        link_(options.link) {
-    link_.source = redaction_.apply(link_.source);
-    summary_ = summarise(trace_, selection, link_);
-  }
+        summary_(summarise(trace_, selection, redacted(target, redaction_))) {}
 
   const std::string& name() const { return name_; }
   const Summary& summary() const { return summary_; }
@@ -86,8 +82,8 @@ class ShownTrace {
 
   ReportJson timeline_on(const std::string& clock, int64_t most_intervals, timeline::Blobs& blobs) const {
     const bool projected = clock == "projected";
-    const TraceReader trace = projected ? project(trace_, link_, summary_.selection) : trace_;
     const Summary& summary = projected ? *summary_.projection : summary_;
+    const TraceReader trace = summary.projected_trace.value_or(trace_);
     ReportJson json = timeline::timeline_json(
         trace, summary, clock == "simulated" ? Clock::simulated : Clock::wall, most_intervals, blobs);
     const Catalog& catalog = trace_.catalog();
@@ -108,7 +104,6 @@ class ShownTrace {
   Redaction redaction_;
   TraceReader trace_;
   std::string name_;
-  LinkModel link_;
   Summary summary_;
 };
 
@@ -136,15 +131,17 @@ ReportJson page_data(const TraceReader& trace, const SelectionOptions& selection
   ReportJson page = {{"version", version()},
                      {"in_notebook", options.voice == Voice::python},
                      {"tints", timeline::tint_names()},
+                     {"opens_projected", options.target.changes_size_or_board() && !options.compared},
                      {"comparison", nullptr}};
   if (const std::optional<ComparedTrace>& other = options.compared) {
     const Selection first = select_in(trace, options.trace_name, selection);
     const Selection second = select_in(*other->trace, other->name, other->selection);
-    add_comparison({trace, options.trace_name, first, options}, {*other->trace, other->name, second, options},
-                   options.most_intervals, blobs, page);
+    add_comparison({trace, options.trace_name, first, options.target, options},
+                   {*other->trace, other->name, second, other->target, options}, options.most_intervals,
+                   blobs, page);
     return page;
   }
-  const ShownTrace shown(trace, options.trace_name, select(trace, selection), options);
+  const ShownTrace shown(trace, options.trace_name, select(trace, selection), options.target, options);
   for (const std::string& clock : shown.clocks())
     page["timelines"].push_back(shown.timeline_on(clock, options.most_intervals, blobs));
   return page;

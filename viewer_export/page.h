@@ -17,13 +17,14 @@ struct ComparedTrace {
   const TraceReader* trace = nullptr;
   std::string name;
   SelectionOptions selection;
+  Target target;
 };
 
 struct PageOptions {
   std::string trace_name = "trace.db";  // in the title, and in the commands that the page suggests
   // With more transfers, runs, calls, regions and idle gaps than this, the later ones are drawn in blocks.
   int64_t most_intervals = 5'000'000;
-  LinkModel link;  // for the projection of an hw_emu trace
+  Target target;
   Voice voice{};
   bool source = false;  // whether to read the host's source files into the page
   std::optional<ComparedTrace> compared;

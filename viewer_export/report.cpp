@@ -181,14 +181,14 @@ void write_phases(Page& page, const Summary& summary) {
   page.table(rows, "lrrrll");
 }
 
-void write_diagnostics(Page& page, const Summary& summary) {
+void write_diagnostics(Page& page, const Summary& summary, Voice voice) {
   std::vector<Diagnostic> shown;
   for (const Diagnostic& each : summary.catalog.diagnostics) {
     if (!is_told_first(each)) shown.push_back(each);
   }
   std::stable_sort(shown.begin(), shown.end(),
                    [](const Diagnostic& a, const Diagnostic& b) { return a.severity > b.severity; });
-  const std::vector<std::string> assumed = say_each(projection_assumptions(summary.catalog));
+  const std::vector<std::string> assumed = say_each(summary.assumptions, voice);
   if (shown.empty() && assumed.empty()) return;
   page.heading("Lost, guessed or assumed");
   for (const std::string& sentence : assumed) page.item("info", sentence);
@@ -239,12 +239,14 @@ std::string report(const Summary& summary, ReportFormat format, Voice voice) {
   // In a terminal, the findings get as much detail as fits on one screen. Markdown has it all.
   for (const Detail detail : {Detail{}, Detail{3, 1}, Detail{1, 1}, Detail{3, 0}, Detail{1, 0}}) {
     Page page(format == ReportFormat::markdown);
-    write_summary(page, summary, voice, detail);
-    if (summary.projection) {
+    // A card's own verdict and findings, at another size, would be taken for the projection's.
+    const bool both = summary.projection && summary.emulated();
+    if (both) {
+      write_summary(page, summary, voice, detail);
       page.gap();
-      write_summary(page, *summary.projection, voice, detail);
     }
-    write_diagnostics(page, summary.projection ? *summary.projection : summary);
+    write_summary(page, summary.projection ? *summary.projection : summary, voice, detail);
+    write_diagnostics(page, summary.projection ? *summary.projection : summary, voice);
     text = page.text();
     const auto lines = std::count(text.begin(), text.end(), '\n');
     if (format == ReportFormat::markdown || lines <= (summary.projection ? 2 : 1) * kScreenLines) break;

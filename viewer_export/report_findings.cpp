@@ -14,7 +14,7 @@ std::string named(const Summary& summary, const Finding& finding) {
 std::string whatif_hint(const FindingWords& words, Voice voice) {
   if (words.whatif.empty()) return "";
   return voice == Voice::python ? "(trace.whatif(" + spell_options(words.whatif, voice) + "))"
-                                : "(whatif " + spell_options(words.whatif, voice) + ")";
+                                : "(whatif " + words.whatif_flags + ")";
 }
 
 // For each finding, its turn to be explained where not all fit: that of the plan, which is where to begin.

@@ -56,6 +56,9 @@ class Trace:
         skip: str | Sequence[str] = (),
         link_rate: str | float | None = None,
         link_from: PathLike | None = None,
+        scale: float | None = None,
+        smaller: PathLike | None = None,
+        board: PathLike | None = None,
         calibration: PathLike | None = None,
     ) -> None:
         self.path = os.path.abspath(path)
@@ -70,9 +73,14 @@ class Trace:
             skip=[skip] if isinstance(skip, str) else list(skip),
             calibration=os.fsencode(calibration or ""),
         )
-        self._core = _core.Trace(
-            os.fsencode(path), selection, _words(link_rate, "B/s"), os.fsencode(link_from or "")
+        target = _core.Target(
+            scale=_words(scale),
+            smaller=os.fsencode(smaller or ""),
+            board=os.fsencode(board or ""),
+            link_rate=_words(link_rate, "B/s"),
+            link_from=os.fsencode(link_from or ""),
         )
+        self._core = _core.Trace(os.fsencode(path), selection, target)
 
     def _rows(
         self,
@@ -157,7 +165,10 @@ class Trace:
         return Text(self._core.buffer(str(name), format))
 
     def diff(self, after: Trace | PathLike, format: str = "text") -> Diff:
-        """What changed from this trace to another. A notebook draws the two on one axis."""
+        """What changed from this trace to another. A notebook draws the two on one axis.
+
+        For the other to be projected too, pass it opened with its own `scale` or `board`.
+        """
         other = _as_trace(after)
         diff = Diff(self._core.diff(other._core, format))
         if format == "text":
@@ -244,6 +255,9 @@ def open(
     skip: str | Sequence[str] = (),
     link_rate: str | float | None = None,
     link_from: PathLike | None = None,
+    scale: float | None = None,
+    smaller: PathLike | None = None,
+    board: PathLike | None = None,
     calibration: PathLike | None = None,
 ) -> Trace:
     """Opens a trace, even one that is still being recorded.
@@ -251,6 +265,8 @@ def open(
     `start`, `end` and `last` (ns, or a text such as "1.5ms"), `range`, `device` and `phase` select a part of it.
     No place names a file or function that matches a pattern of `skip`. For hardware emulation,
     `link_rate` (such as "12GB/s") or `link_from` (a trace of a board) sets the projection's link.
+    `scale` projects onto buffers so many times as large, `smaller` (the same host at a smaller size) shows what
+    grows, and `board` (such as "u250") names the board. Reports, predictions, checks and pages then use these.
     `calibration` is a file of `xferprof calibrate`, which gives the device's costs.
     """
     return Trace(
@@ -264,5 +280,8 @@ def open(
         skip=skip,
         link_rate=link_rate,
         link_from=link_from,
+        scale=scale,
+        smaller=smaller,
+        board=board,
         calibration=calibration,
     )

@@ -15,7 +15,7 @@ import wire
 from wire import ALLOCATE, CLOSE, FREE, FROM_DEVICE, READ, TIMESTAMP, TO_DEVICE, WITHOUT_RESULT, WRITE
 
 SLOWDOWN = int(os.environ.get("CARD_SLOWDOWN", 100))
-CYCLE_NS, PROLOGUE_NS = 10 / 3, 200
+CYCLE_NS, PROLOGUE_NS = float(os.environ.get("CARD_NS_PER_ELEMENT", 10 / 3)), 200
 CUS = {0x1800000: "vadd_1", 0x1810000: "vadd_2"}
 
 

@@ -128,5 +128,7 @@ byId("theme").addEventListener("click", () => setTheme(document.documentElement.
 prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
 setTheme(prefersDark.matches);
 followWidth();
-// In emulation the wall clock measures the simulator, so the page opens on the simulated one.
-showClock(pageData.timelines.find(({ clock }) => clock === "simulated") ?? first).catch(showFailure);
+// In emulation the wall clock measures the simulator, so the page opens on the simulated one, unless a size or a
+// board was asked for.
+const firstClock = pageData.opens_projected ? "projected" : "simulated";
+showClock(pageData.timelines.find(({ clock }) => clock === firstClock) ?? first).catch(showFailure);

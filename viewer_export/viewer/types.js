@@ -19,6 +19,7 @@ export const Style = {
  * @typedef {object} PageData
  * @property {string} version
  * @property {boolean} in_notebook
+ * @property {boolean} opens_projected
  * @property {string[]} tints
  * @property {TimelineData[]} timelines one for each clock; in a comparison, one for each trace
  * @property {{doubts: string[], headline: string, changes: string[][]} | null} comparison

@@ -85,6 +85,11 @@ FindingWords words_of(const Summary& summary, const Finding& finding, Voice voic
                         say(part(".evidence")), say(part(".fix"), voice, finding.place.api)};
   add_code(finding, words);
   words.whatif = summary.whatif_options(finding);
+  if (!words.whatif.empty()) {
+    auto options = words.whatif;
+    options.insert(options.end(), summary.target_options.begin(), summary.target_options.end());
+    words.whatif_flags = as_flags(options);
+  }
   return words;
 }
 

@@ -14,6 +14,8 @@ struct FindingWords {
   std::string code;  // in that API and the host's language
   std::string language;
   std::vector<std::pair<std::string, std::string>> whatif;  // the options that predict it, if there are such
+  std::string
+      whatif_flags;  // the same for the command, with those of the projection; Python's trace has these
 };
 
 FindingWords words_of(const Summary& summary, const Finding& finding, Voice voice);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/common/error.h"
 #include "viewer_export/report_json.h"
 #include "viewer_export/report_page.h"
 
@@ -48,6 +49,12 @@ std::vector<std::string> opening_of(const Summary& summary) {
   std::vector<std::string> sentences = say_each(remarks);
   for (std::string& sentence : sentences) sentence = capitalised(sentence);
   return sentences;
+}
+
+const Summary& as_asked(const Summary& summary) {
+  if (summary.target_options.empty()) return summary;
+  if (summary.no_projection) fail("cannot project the trace: {}", say(*summary.no_projection));
+  return summary.projection ? *summary.projection : summary;
 }
 
 bool is_told_first(const Diagnostic& diagnostic) {

@@ -24,4 +24,8 @@ std::string trust_document(const Trust& trust);
 // The same trace, with the doubts' sentences as the row `doubts` of its `trace_info` if there are any.
 TraceReader with_doubts(const TraceReader& trace);
 
+// The projection if the user asked for one, and else the summary itself. Throws Error if there can be none,
+// as the recorded figures must not pass for it.
+const Summary& as_asked(const Summary& summary);
+
 }  // namespace xferprof

@@ -28,6 +28,10 @@ struct Policy {
   // A rank holds the others up if they spend this much more of the span in MPI.
   static constexpr double kStraggling = 0.05;
 
+  // Buffers up to these sizes may be a trial's: on a card, and in emulation, where more would take hours.
+  static constexpr int64_t kLargestToyBytes = 65'536;
+  static constexpr int64_t kLargestEmulatedToyBytes = 64 << 20;
+
   // The shares of its phase that a fix must save to be worth its effort, and more than the model's error.
   static constexpr double kWorthAnEdit = 0.03;
   static constexpr double kWorthARewrite = 0.10;

@@ -2,6 +2,7 @@
 
 #include "core/analysis/advice/kernel_notes.h"
 #include "core/analysis/advice/notes.h"
+#include "core/analysis/advice/policy.h"
 #include "core/analysis/changes/conditions.h"
 #include "core/analysis/derive/loop_patterns.h"
 #include "core/analysis/derive/tail.h"
@@ -130,31 +131,9 @@ void drop_findings_of_waiting_phases(Summary& summary) {
   }
 }
 
-}  // namespace
-
-const PhaseSummary* Summary::main_loop() const {
-  const PhaseSummary* longest = nullptr;
-  for (const PhaseSummary& phase : phases) {
-    if (phase.loop && (longest == nullptr || phase.length_ns > longest->length_ns)) longest = &phase;
-  }
-  return longest;
-}
-
-size_t Summary::work_phases() const {
-  return std::count_if(phases.begin(), phases.end(),
-                       [](const PhaseSummary& each) { return each.phase.kind == PhaseKind::work; });
-}
-
-std::vector<std::pair<std::string, std::string>> Summary::whatif_options(const Finding& finding) const {
-  auto options = finding.changes.as_options();
-  if (!options.empty() && work_phases() > 1) options.emplace_back("phase", std::to_string(finding.phase + 1));
-  return options;
-}
-
-Summary summarise(const TraceReader& trace, const Selection& selection, const LinkModel& link) {
-  const Model model(trace, selection);
-  Summary summary = {model.catalog,  selection,      model.trust,
-                     model.measures, model.platform, troubles_of(model)};
+Summary summary_of(const Model& model) {
+  Summary summary = {model.catalog,  model.selection, model.trust,
+                     model.measures, model.platform,  troubles_of(model)};
   summary.disturbance = model.disturbance;
   std::vector<Stakes> stakes;
   for (size_t at = 0; at < model.measures.phases.size(); ++at) stakes.push_back(stakes_of(model, at));
@@ -190,13 +169,97 @@ Summary summarise(const TraceReader& trace, const Selection& selection, const Li
   drop_findings_of_waiting_phases(summary);
   summary.plan = plan(model, summary.advice.findings,
                       std::max(summary.verdict.judged_ns, model.span_ns() - model.disturbance.added_ns));
-  if (!is_hardware_emulation(summary.catalog)) return summary;
-  if (const Obstacle obstacle = why_not_projectable(trace, selection)) {
-    summary.verdict.notes.push_back({"note.no_projection", {{"why", Remarks{*obstacle}}}});
+  return summary;
+}
+
+Model model_of(const Projection& projection, const Selection& selection) {
+  return {projection.trace, {{}, {}, selection.skip}, kEventsForReport, projection.exact_platform()};
+}
+
+Limit limit_at_recorded_size(const TraceReader& trace, const Selection& selection, Target target) {
+  target.scale = 1;
+  target.smaller.reset();
+  const std::variant<Projection, Remark> projection = project(trace, target, selection);
+  if (!std::holds_alternative<Projection>(projection)) return Limit::unknown;
+  const Model model = model_of(std::get<Projection>(projection), selection);
+  std::vector<Stakes> stakes;
+  for (size_t at = 0; at < model.measures.phases.size(); ++at) stakes.push_back(stakes_of(model, at));
+  return judge(model, stakes).limit;
+}
+
+// Nothing if the buffers are large, or of unknown size.
+std::optional<Remark> note_on_size(const TraceReader& trace, int64_t small_bytes, bool has_board) {
+  const int64_t bytes = trace.database().scalar("select max(bytes) from _buffers");
+  if (bytes <= 0 || bytes > small_bytes) return std::nullopt;
+  return Remark{"note.this_size",
+                {{"bytes", bytes}, {"board", has_board ? Remarks() : Remarks{{"note.name_a_board"}}}}};
+}
+
+Summary summary_of(const Projection& projection, const TraceReader& trace, const Selection& selection,
+                   const Target& target) {
+  Summary summary = summary_of(model_of(projection, selection));
+  summary.platform = projection.platform;
+  summary.target_options = target.options;
+  summary.projected_trace = projection.trace;
+  summary.assumptions = projection.assumptions;
+  Remarks notes = projection.misfits;
+  if (target.scale) {
+    const Limit recorded = limit_at_recorded_size(trace, selection, target);
+    if (recorded != summary.verdict.limit && recorded != Limit::unknown &&
+        summary.verdict.limit != Limit::unknown)
+      notes.push_back(
+          {"note.limit_moves", {{"recorded", Remarks{{"resource." + std::string(name_of(recorded))}}}}});
+  } else if (const auto note = note_on_size(
+                 trace, projection.emulated ? Policy::kLargestEmulatedToyBytes : Policy::kLargestToyBytes,
+                 target.board.has_value())) {
+    notes.push_back(*note);
+  }
+  summary.verdict.notes.insert(summary.verdict.notes.begin(), notes.begin(), notes.end());
+  return summary;
+}
+
+}  // namespace
+
+const PhaseSummary* Summary::main_loop() const {
+  const PhaseSummary* longest = nullptr;
+  for (const PhaseSummary& phase : phases) {
+    if (phase.loop && (longest == nullptr || phase.length_ns > longest->length_ns)) longest = &phase;
+  }
+  return longest;
+}
+
+size_t Summary::work_phases() const {
+  return std::count_if(phases.begin(), phases.end(),
+                       [](const PhaseSummary& each) { return each.phase.kind == PhaseKind::work; });
+}
+
+std::vector<std::pair<std::string, std::string>> Summary::whatif_options(const Finding& finding) const {
+  auto options = finding.changes.as_options();
+  if (!options.empty() && work_phases() > 1) options.emplace_back("phase", std::to_string(finding.phase + 1));
+  return options;
+}
+
+Summary summarise(const TraceReader& trace, const Selection& selection, const Target& target) {
+  Summary summary = summary_of(Model(trace, selection));
+  if (!is_projected(summary.catalog, target)) {
+    // On a card, only this limit is a sign of a trial at a smaller size.
+    const auto note =
+        summary.verdict.limit == Limit::launch && summary.catalog.info_text("origin") == "captured"
+            ? note_on_size(trace, Policy::kLargestToyBytes, true)
+            : std::nullopt;
+    if (note) summary.advice.hints.push_back(*note);
+    return summary;
+  }
+  summary.target_options = target.options;
+  const std::variant<Projection, Remark> projection = project(trace, target, selection);
+  if (const Remark* obstacle = std::get_if<Remark>(&projection)) {
+    summary.no_projection = *obstacle;
+    summary.verdict.notes.insert(summary.verdict.notes.begin(),
+                                 {"note.no_projection", {{"why", Remarks{*obstacle}}}});
     return summary;
   }
   summary.projection =
-      std::make_shared<Summary>(summarise(project(trace, link, selection), {{}, {}, selection.skip}));
+      std::make_shared<Summary>(summary_of(std::get<Projection>(projection), trace, selection, target));
   if (const Doubt* projected = summary.projection->trust.find(DoubtKind::projected))
     summary.trust.doubts.push_back(*projected);
   return summary;

@@ -46,8 +46,14 @@ struct Summary {
   std::vector<PlanStep> plan;
   bool searched = false;  // for findings, in most of the span
   bool sampled = false;
-  // For hw_emu: the same for its projection onto hardware.
+  // For hw_emu, or another size or board: the same for the projection, or else why there is none.
   std::shared_ptr<const Summary> projection;
+  Obstacle no_projection;
+  // The target's options, if they asked for a projection.
+  std::vector<std::pair<std::string, std::string>> target_options;
+  // Of a projection's own summary.
+  std::optional<TraceReader> projected_trace;
+  Remarks assumptions;
 
   bool emulated() const { return is_emulated(catalog, measures); }
   // The longest that has a loop; null if none has.
@@ -57,7 +63,6 @@ struct Summary {
   std::vector<std::pair<std::string, std::string>> whatif_options(const Finding& finding) const;
 };
 
-// `link` is for the projection of an hw_emu trace.
-Summary summarise(const TraceReader& trace, const Selection& selection = {}, const LinkModel& link = {});
+Summary summarise(const TraceReader& trace, const Selection& selection = {}, const Target& target = {});
 
 }  // namespace xferprof

@@ -22,6 +22,13 @@ std::optional<Number> whole_number(std::string_view text) {
   return error == std::errc() && rest == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
+std::string shell_word(const std::string& value) {
+  if (value.find_first_of(" \t\n'\"\\$`&|;<>()*?!#") == std::string::npos) return value;
+  std::string quoted = "'";
+  for (const char letter : value) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
 }  // namespace
 
 const std::vector<ChangeOption>& change_options() {
@@ -86,7 +93,7 @@ std::string flag_of(std::string name) {
 std::string as_flags(const std::vector<std::pair<std::string, std::string>>& options) {
   std::string text;
   for (const auto& [name, value] : options)
-    text += (text.empty() ? "" : " ") + flag_of(name) + (value.empty() ? "" : " " + value);
+    text += (text.empty() ? "" : " ") + flag_of(name) + (value.empty() ? "" : " " + shell_word(value));
   return text;
 }
 

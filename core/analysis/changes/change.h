@@ -36,6 +36,7 @@ struct Change {
   std::optional<std::string> value;  // as `whatif` takes it, or empty for a flag; none if it is no option
   std::string kernel;                // if it is for one
   int growth = 1;                    // of the number of events
+  double link_bytes_per_second = 0;  // if all that it does is to give the link this rate
   std::string host_part;             // the function or region, if it is for one
   // Both may be empty. The first says why the whole trace cannot be changed so, or throws Error.
   std::function<Obstacle(const Model&)> check;

@@ -252,7 +252,7 @@ class Predictor {
   }
 
   void add_assumptions() {
-    Remarks& list = prediction_.assumptions = projection_assumptions(model_.catalog);
+    Remarks& list = prediction_.assumptions;
     VagueRuns vague;
     int64_t operations = 0;
     std::set<size_t> refused;
@@ -371,17 +371,32 @@ Prediction predict(const Model& model, const Changes& changes, std::optional<Out
 }
 
 Prediction whatif(const TraceReader& trace, const Selection& selection, const Changes& changes,
-                  std::optional<OutputFile> output, const LinkModel& link) {
+                  std::optional<OutputFile> output, const Target& target) {
   int64_t events = kEventsForWhatif;
   for (const Change& change : changes.list()) events /= change.growth;
-  if (!is_hardware_emulation(trace.catalog()))
+  if (!is_projected(trace.catalog(), target))
     return predict(Model(trace, selection, events), changes, std::move(output));
-  if (const Obstacle obstacle = why_not_projectable(trace, selection)) {
-    return {changes.as_options(), trust_of(trace, trace.catalog()),
+  Target onto = target;
+  Changes others;
+  for (const Change& change : changes.list()) {
+    if (change.link_bytes_per_second > 0 && !target.link && is_hardware_emulation(trace.catalog())) {
+      onto.link = stated_link(change.link_bytes_per_second);
+    } else {
+      others.add(change);
+    }
+  }
+  const std::variant<Projection, Remark> result = project(trace, onto, selection);
+  if (const Remark* obstacle = std::get_if<Remark>(&result)) {
+    return {others.as_options(), trust_of(trace, trace.catalog()),
             Remark{"declined.no_projection", {{"why", Remarks{*obstacle}}}}};
   }
-  const TraceReader projection = project(trace, link, selection);
-  return predict(Model(projection, {{}, {}, selection.skip}, events), changes, std::move(output));
+  const auto& projection = std::get<Projection>(result);
+  Prediction prediction =
+      predict(Model(projection.trace, {{}, {}, selection.skip}, events, projection.exact_platform()), others,
+              std::move(output));
+  for (const Remarks* remarks : {&projection.assumptions, &projection.misfits})
+    prediction.assumptions.insert(prediction.assumptions.begin(), remarks->begin(), remarks->end());
+  return prediction;
 }
 
 Ns saving_in(const Model& model, size_t phase, const Changes& changes) {

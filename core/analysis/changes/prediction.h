@@ -35,9 +35,11 @@ struct Prediction {
 Prediction predict(const Model& model, const Changes& changes,
                    std::optional<OutputFile> output = std::nullopt);
 
-// What the `whatif` command does: the same, but an hw_emu trace is projected onto hardware first.
+// What the `whatif` command does: the same, but the trace is projected first if it is of hw_emu, or if the
+// target has a size or a board. An emulation has no link to change: without one in the target, `link_rate`
+// gives the projection its own.
 Prediction whatif(const TraceReader& trace, const Selection& selection, const Changes& changes,
-                  std::optional<OutputFile> output = std::nullopt, const LinkModel& link = {});
+                  std::optional<OutputFile> output = std::nullopt, const Target& target = {});
 
 // Only the likely saving in one phase, which takes one replay; 0 if it declines.
 Ns saving_in(const Model& model, size_t phase, const Changes& changes);

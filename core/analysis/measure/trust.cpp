@@ -90,6 +90,15 @@ void add_origin(const Catalog& catalog, Trust& trust) {
   const auto add = [&](DoubtKind kind, const char* key, const char* figure) {
     if (catalog.info.count(key) == 0) return;
     Remark remark = {"doubt." + std::string(name_of(kind)), {{figure, catalog.info_text(key)}}};
+    // A prediction that was saved of a projection has another span.
+    if (kind == DoubtKind::projected) {
+      const bool ranged = catalog.info.count("prediction") == 0;
+      remark.figures.insert(remark.figures.end(),
+                            {{"scale", catalog.info_text("projected_scale")},
+                             {"board", catalog.info_text("projected_board")},
+                             {"min_ns", ranged ? catalog.info_number("projected_min_ns") : kUnknown},
+                             {"max_ns", ranged ? catalog.info_number("projected_max_ns") : kUnknown}});
+    }
     if (part > 0 && part < 1) remark.figures.emplace_back("part_share", part);
     trust.doubts.push_back({kind, remark, part > 0 && part < 1});
   };

@@ -107,7 +107,8 @@ void weigh(const Model& model, const std::vector<std::pair<Piece*, bool>>& sampl
 
 }  // namespace
 
-Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_events)
+Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_events,
+             std::optional<Platform> known_platform)
     : trace(trace),
       catalog(trace.catalog()),
       selection(selection),
@@ -141,7 +142,8 @@ Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_
     piece.loop = describe_loop(catalog, graph, piece.passes, pace);
   }
   weigh(*this, samples);
-  platform = fit_platform(catalog, {graphs.begin(), graphs.end()});
+  platform =
+      known_platform ? std::move(*known_platform) : fit_platform(catalog, {graphs.begin(), graphs.end()});
   profilers_gaps = profilers_gaps_of(*this);
   judge_disturbance(removed, *this);
 }

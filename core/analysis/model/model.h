@@ -30,8 +30,9 @@ inline constexpr int64_t kEventsForReport = 120'000;
 inline constexpr int64_t kEventsForWhatif = 500'000;
 
 struct Model {
-  // `trace` must outlive it.
-  Model(const TraceReader& trace, const Selection& selection, int64_t most_events = kEventsForReport);
+  // `trace` must outlive it. The platform is fitted to it, unless it is known.
+  Model(const TraceReader& trace, const Selection& selection, int64_t most_events = kEventsForReport,
+        std::optional<Platform> known_platform = std::nullopt);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 

@@ -182,7 +182,7 @@ Ns latency_of(const Platform::Link& link, End end, const Task& task) {
 }  // namespace
 
 std::string_view name_of(Source source) {
-  return code_name("calibrated, fitted, assumed", static_cast<unsigned>(source));
+  return code_name("calibrated, fitted, published, assumed", static_cast<unsigned>(source));
 }
 
 const Platform::Link& Platform::link_of(const Transfer& transfer, bool pageable) const {

@@ -7,7 +7,7 @@
 namespace xferprof {
 
 enum class End : uint8_t { low, likely, high };
-enum class Source : uint8_t { calibrated, fitted, assumed };
+enum class Source : uint8_t { calibrated, fitted, published, assumed };
 std::string_view name_of(Source source);
 
 struct Cost {
@@ -26,6 +26,8 @@ namespace usual {
 inline constexpr Cost kLatencyNs = {5'000, 20'000, 100'000};
 // About what PCIe 3.0 x16 gives, and the least and the most that cards have.
 inline constexpr Cost kBytesPerNs = {0.1, 10, 60};
+// From PCIe 3.0 x4 to 4.0 x16, for a card of which nothing is known.
+inline constexpr Cost kPcieBytesPerNs = {3, 10, 25};
 // As the host sees it: 45 to 63 us on an NPU, and 113 us on a U55C. A U250 with ten launches queued needs 12
 // us for each.
 inline constexpr Cost kDispatchNs = {15'000, 20'000, 120'000};
@@ -40,6 +42,7 @@ inline constexpr Cost kCuSlowdown = {0, 0, 0.15};
 
 // On a card, for calls that emulation makes a round trip to the simulator.
 inline constexpr Ns kCallNs = 5'000;
+inline constexpr Ns kBetweenCallsNs = 1'000;
 inline constexpr Ns kSetupCallNs = 50'000;
 inline constexpr Ns kRegisterAccessNs = 1'000;
 // For a wait that the recording only shows blocked.
@@ -82,6 +85,11 @@ struct Platform {
   // Up to this length, a run may be mostly its dispatch.
   double longest_tiny_run_ns() const;
 };
+
+namespace usual {
+// Cleaning a cache for a sync: a KV260 takes 54 us for 786 kB.
+inline constexpr Platform::Link kCacheSync = {{2'000, 5'000, 50'000}, {2, 15, 20}};
+}  // namespace usual
 
 // Whether the run's time is the host's view of it, and not the kernel's own.
 inline bool holds_dispatch(const Run& run) {

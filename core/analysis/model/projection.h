@@ -1,42 +1,35 @@
-// Projects a trace of hardware emulation onto hardware: its graph, with simulated CU times and a link model.
+// Projects a trace onto hardware, another board or another size: its graph, replayed with other lengths.
 #pragma once
 
-#include <string>
+#include <variant>
 
-#include "core/analysis/model/platform.h"
+#include "core/analysis/model/target.h"
 
 namespace xferprof {
 
-// One direction of a link.
-struct LinkSpeed {
-  Ns latency_ns = static_cast<Ns>(usual::kLatencyNs.likely);
-  double bytes_per_second = 1e9 * usual::kBytesPerNs.likely;
-};
+struct Projection {
+  // Finalised and in projected time: everything works on it as on a trace from a board. Rows keep their ids,
+  // devices have mode `hw`, the origin is `predicted`, and trace_info's `projection` describes the link.
+  TraceReader trace;
+  Platform platform;  // each cost with its range; the trace has the likely ones
+  Remarks misfits;    // buffers that the board cannot hold
+  Remarks assumptions;
+  bool emulated = false;  // so its runs' work and dispatch are known apart
 
-// The default is about what PCIe 3.0 x16 gives an Alveo card.
-struct LinkModel {
-  LinkSpeed h2d;
-  LinkSpeed d2h;
-  std::string source = "the default";
+  // For a model of the trace, which holds no doubt about what was put into it.
+  Platform exact_platform() const;
 };
-
-// The default latency with this rate each way.
-LinkModel stated_link(double bytes_per_second);
-// Fitted from the transfers of a real board; `name` is for messages. Throws Error if it has none.
-LinkModel fitted_link(const TraceReader& board, const std::string& name);
 
 // Whether a device of the trace ran in hw_emu.
 bool is_hardware_emulation(const Catalog& catalog);
-// Why project() would fail.
-Obstacle why_not_projectable(const TraceReader& trace, const Selection& selection = {});
+inline bool is_projected(const Catalog& catalog, const Target& target) {
+  return is_hardware_emulation(catalog) || target.changes_size_or_board();
+}
 
-// A finalised trace in projected time, on which everything works as on one from a board. Rows keep their ids,
-// devices have mode `hw`, the origin is `predicted`, and trace_info's `projection` describes the link. Throws
-// Error.
-TraceReader project(const TraceReader& trace, const LinkModel& link = {}, const Selection& selection = {});
+// Or else why the trace cannot be projected. Throws Error if the target's smaller trace does not go with it.
+std::variant<Projection, Remark> project(const TraceReader& trace, const Target& target,
+                                         const Selection& selection = {});
 
 bool is_projection(const Catalog& catalog);
-// What a projection takes for granted.
-Remarks projection_assumptions(const Catalog& catalog);
 
 }  // namespace xferprof

@@ -63,7 +63,7 @@ TEST_F(NamedQueries, GiveTheFiguresOfTheDrawing) {
   EXPECT_EQ(named("transfer_sizes"),
             QueryRows({"1|d2h|4096|16384|1|5000|10|500", "1|h2d|0|1024|2|2000|15|66.667"}));
   EXPECT_EQ(named("kernels"), QueryRows({"1|vadd|wall|2|50|20|25|30|9|0"}));
-  EXPECT_EQ(named("cu_utilisation"), QueryRows({"1|vadd_1|vadd|2|50|0.625", "1|vadd_2|vadd|0||"}));
+  EXPECT_EQ(named("cu_utilisation"), QueryRows({"1|vadd_1|vadd|2|50|0.625|wall", "1|vadd_2|vadd|0|||wall"}));
   EXPECT_EQ(named("buffers"), QueryRows({"2|b|DDR[0]|5000|0|1|5000|1", "1|a|DDR[0]|1000|2|0|2000|2"}));
   EXPECT_EQ(named("peak_memory"), QueryRows({"1|DDR[0]|6000|5"}));
   EXPECT_EQ(named("late_waits", "end_ns, late_ns"), QueryRows({"60|5"}));

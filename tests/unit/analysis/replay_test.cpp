@@ -301,7 +301,7 @@ TEST(Projection, UsesSimulatedTimesAndTheStatedLink) {
   const TraceReader trace = host.finish();
   EXPECT_FALSE(trace.catalog().overlap.at(0).hidden_fraction);
   EXPECT_EQ(trace.count<IdleGap>(), 0);
-  const Summary summary = summarise(trace, {}, stated_link(1e9));
+  const Summary summary = summarise(trace, {}, {stated_link(1e9)});
   EXPECT_EQ(summary.verdict.limit, Limit::unknown);
   ASSERT_TRUE(summary.projection);
   EXPECT_EQ(summary.projection->measures.span.total_ns(), 8 * (2 * 1020_us + 3020_us + 20_us));

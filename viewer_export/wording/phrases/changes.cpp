@@ -47,6 +47,8 @@ Phrases changes_phrases() {
        "small transfer to show it. `xferprof calibrate` measures it."},
       {"assumed.latency.calibrated",
        "Each transfer has a latency of {likely_ns} ({low_ns} to {high_ns}), as calibrated."},
+      {"assumed.latency.published", "Each transfer has a latency of {likely_ns}, as published."},
+      {"assumed.dispatch.published", "{likely_ns} of each run is its dispatch, as published."},
       {"assumed.dispatch.fitted",
        "{likely_ns} of each run ({low_ns} to {high_ns}) is its dispatch, as long as the shortest runs take."},
       {"assumed.dispatch.assumed",
@@ -76,14 +78,10 @@ Phrases changes_phrases() {
       {"assumed.sampled",
        "The trace is long: {operations:operation}, from samples spread over each phase, stand for all of "
        "it."},
-      {"projection.costs",
-       "The projection gives each run its simulated time and {dispatch_ns} of dispatch, and each call its "
-       "usual cost on a card. The host's own code takes as long as it did."},
-      {"projection.sampled_times", "The simulated times were sampled, and may be off by {error_share}."},
 
       {"declined.emulation", "in emulation the times are not those of any hardware"},
-      {"declined.no_projection", "the emulated run cannot be projected onto hardware: {why}"},
-      {"declined.not_emulated", "the trace is not of hardware emulation"},
+      {"declined.no_projection", "the trace cannot be projected: {why}"},
+      {"declined.not_emulated", "the trace is not of hardware emulation, and no size or board was given"},
       {"declined.no_host", "the trace has the simulator's times, but nothing of the host"},
       {"declined.no_run", "no run finished"},
       {"declined.no_simulated_time", "some runs have no simulated time"},

@@ -5,7 +5,9 @@ namespace xferprof {
 
 Phrases figures_phrases() {
   return {
-      {"none.emulated", "in emulation the wall clock does not measure hardware"},
+      {"none.emulated",
+       "in emulation the wall clock does not measure hardware; with a board or a scale, the projection is "
+       "checked"},
       {"none.nothing_finished", "no transfer or run finished"},
       {"none.no_device", "no device was used"},
       {"none.no_loop", "the host has no loop"},

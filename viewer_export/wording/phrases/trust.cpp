@@ -37,8 +37,9 @@ Phrases trust_phrases() {
        "PREDICTION, not a measurement[: whatif {options}].[ It was made from only {part_share} of its "
        "trace's span.]"},
       {"doubt.projected",
-       "PROJECTION onto hardware, not a measurement. Link: {link}.[ Only {part_share} of the emulated run "
-       "was projected.]"},
+       "PROJECTION onto hardware[ (the {board})][ at {scale} times the recorded size], not a measurement. "
+       "Link: {link}.[ Over the ranges of what it assumes, the span is {min_ns} to {max_ns}.][ Only "
+       "{part_share} of the run was projected.]"},
       {"doubt.emulated", "The run was emulated ({mode}), so its wall times are not those of any hardware."},
 
       {"trouble.unfinished", "{what} never finished[: the host waited {waited_ns}[ in {wait:call}]]."},

@@ -32,7 +32,10 @@ Change parse_link_rate(const std::string& value) {
   return {{},
           Stage::resources,
           [=](Rewrite& rewrite) { return set_link_rate(bytes_per_second / 1e9, rewrite); },
-          text.erase(text.find(' '), 1)};
+          text.erase(text.find(' '), 1),
+          {},
+          1,
+          bytes_per_second};
 }
 
 }  // namespace
