@@ -16,8 +16,9 @@ namespace xferprof::observe {
 
 class KernelEvents {
  public:
-  // Of a thread's processor time. It is no round number, so that it keeps step with no loop.
-  static constexpr int64_t kSamplePeriodNs = 4'129'000;
+  // Of a thread's processor time. A sample costs up to 40 us in a virtual machine, which must stay well under
+  // 1%. It is no round number, so that it keeps step with no loop.
+  static constexpr int64_t kSamplePeriodNs = 7'013'000;
 
   struct Listener {
     std::function<journal::Site(uint32_t pid, uint32_t tid, const StackCopy&)> unwind;

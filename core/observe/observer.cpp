@@ -15,7 +15,7 @@ using journal::at;
 using journal::Schedule;
 using Kind = ThreadChange::Kind;
 
-// A ring holds a processor's samples for six times as long.
+// A ring holds a processor's samples for ten times as long.
 constexpr int64_t kBetweenDrainsNs = 20'000'000;
 constexpr int64_t kBetweenCrowdedDrainsNs = 4'000'000;
 // With many busy threads, only some of their samples are unwound.

@@ -34,17 +34,19 @@ class SpotFinder {
   void add(const StackTime& time) {
     std::set<const Tally*> counted;  // a recursive function counts once
     Tally* outermost = nullptr;
-    for (SiteId id = time.stack; id != SiteId::none; id = catalog_.sites[id].outer) {
-      const Site& site = catalog_.sites[id];
-      Tally& tally = spot_of(site);
-      if ((!tally.drives || id == time.stack) && counted.insert(&tally).second) {
+    const SiteId imported = outermost_import(time.stack);
+    const SiteId innermost = imported == SiteId::none ? time.stack : imported;
+    for (SiteId id = innermost; id != SiteId::none; id = catalog_.sites[id].outer) {
+      const Site& site = catalog_.sites[id == imported ? catalog_.sites[id].outer : id];
+      Tally& tally = id == imported ? tally_of({"import", catalog_.text(site.file)}) : spot_of(site);
+      if ((!tally.drives || id == innermost) && counted.insert(&tally).second) {
         add_capped(tally.spot.exposed_ns, time.exposed_ns);
         add_capped(tally.spot.total_ns, time.total_ns);
         add_capped(tally.lines_ns[site.line], time.exposed_ns);
       }
       if (tally.drives && outermost != nullptr) add_capped(outermost->spot.outermost_ns, time.exposed_ns);
       if (tally.drives) return;
-      outermost = &tally;
+      outermost = id == imported ? nullptr : &tally;
     }
   }
 
@@ -72,11 +74,26 @@ class SpotFinder {
     bool drives = false;  // it is among the callers of some call
   };
 
+  Tally& tally_of(const HotSpot& spot) {
+    return tallies_.try_emplace({spot.function, spot.file}, Tally{spot}).first->second;
+  }
+
   Tally& spot_of(const Site& site) {
     Tally*& tally = by_texts_[{site.function, site.file}];
     if (tally != nullptr) return *tally;
-    const HotSpot spot = {plain_function_name(catalog_.text(site.function)), catalog_.text(site.file)};
-    return *(tally = &tallies_.try_emplace({spot.function, spot.file}, Tally{spot}).first->second);
+    return *(tally =
+                 &tally_of({plain_function_name(catalog_.text(site.function)), catalog_.text(site.file)}));
+  }
+
+  // A Python module that imports others would fill the list with them, so its whole import is one spot.
+  SiteId outermost_import(SiteId stack) {
+    SiteId found{};
+    for (SiteId id = stack; id != SiteId::none && !spot_of(catalog_.sites[id]).drives;
+         id = catalog_.sites[id].outer) {
+      const Site& site = catalog_.sites[id];
+      if (site.outer != SiteId::none && catalog_.text(site.function) == "<module>") found = id;
+    }
+    return found;
   }
 
   const Catalog& catalog_;

@@ -107,6 +107,7 @@ class Gate {
                                       {"unseen", &TimeSplit::unseen_ns},
                                       {"setup", &TimeSplit::setup_ns},
                                       {"mpi", &TimeSplit::mpi_ns},
+                                      {"waiting", &TimeSplit::waiting_ns},
                                       {"host", &TimeSplit::host_ns}}) {
       const Ns growth_ns = now.*field - before.*field;
       part.consider(

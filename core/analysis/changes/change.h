@@ -37,7 +37,7 @@ struct Change {
   std::string kernel;                // if it is for one
   int growth = 1;                    // of the number of events
   double link_bytes_per_second = 0;  // if all that it does is to give the link this rate
-  std::string host_part;             // the function or region, if it is for one
+  std::string host_part;             // the function or region, if it is for one. It then changes nothing else
   // Both may be empty. The first says why the whole trace cannot be changed so, or throws Error.
   std::function<Obstacle(const Model&)> check;
   std::function<Ns(const Model&, const Piece& earlier, const Piece& later)> saved_between_ns;

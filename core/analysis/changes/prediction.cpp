@@ -32,9 +32,20 @@ struct Outcome {
   Schedule schedule;
 };
 
+// How long runs took whose ends were seen late means little to a change of the host's own code, if they are a
+// small part of the time.
+bool can_do_without_run_lengths(const Piece& piece, const Changes& changes) {
+  const auto is_of_host = [](const Change& change) { return !change.host_part.empty(); };
+  if (piece.obstacle || changes.list().empty() ||
+      !std::all_of(changes.list().begin(), changes.list().end(), is_of_host))
+    return false;
+  const VagueRuns vague = vague_runs(piece.graph);
+  return vague.of > 0 && ratio(vague.error_ns, piece.recorded_ns) <= kNegligibleShare;
+}
+
 Outcome replay_changed(const Model& model, const Piece& piece, const Changes& changes, Guess guess) {
   Outcome outcome = {{model, piece, guess, program_on(model.platform, guess, piece.graph)},
-                     needs_lengths(model, piece)};
+                     can_do_without_run_lengths(piece, changes) ? Obstacle() : needs_lengths(model, piece)};
   for (const Change& change : changes.list()) {
     const bool splits_time =
         !change.kernel.empty() || change.stage == Stage::regrouping || change.stage == Stage::order;
@@ -161,10 +172,8 @@ class Predictor {
   double relative_length(const Part& part, Guess guess) const {
     const Piece& piece = part.outcome.rewrite.piece;
     const Outcome changed = replay_changed(model_, piece, part.changes, guess);
-    const Outcome plain = replay_changed(model_, piece, {}, guess);
-    return changed.obstacle || plain.obstacle
-               ? 1
-               : ratio(changed.schedule.length_ns(), plain.schedule.length_ns());
+    const std::optional<Schedule> plain = simulate(program_on(model_.platform, guess, piece.graph));
+    return changed.obstacle || !plain ? 1 : ratio(changed.schedule.length_ns(), plain->length_ns());
   }
 
   // By the changes, of the host's time between the phases of a part and of the one before it.

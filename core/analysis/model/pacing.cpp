@@ -21,8 +21,11 @@ constexpr size_t kFewestSleeps = 3;
 constexpr double kSignificant = 3;
 // A shorter gap is the loop's own overhead.
 constexpr double kLeastGapShare = 0.03;
-// A thread that sleeps less than this, and whose times tell nothing, is more likely reading a file.
+// A thread that sleeps less than this, and whose times tell nothing, is more likely reading a file. Less
+// sleep will do if the times at least lean towards a source.
 constexpr double kLeastSleptShare = 0.25;
+constexpr double kLeastSleptShareIfLeaning = 0.08;
+constexpr double kLeaning = 1;
 
 // The steps, one in each iteration, before which the thread spends most of its own time.
 std::vector<Index> steps_after_gaps(const Graph& graph, const std::vector<Index>& thread) {
@@ -157,7 +160,8 @@ std::optional<Feed> find_feed(const Catalog& catalog, const IntervalSet& waits, 
   const bool by_times = alone && fed.size() > kFewestGaps && gap_ns >= kLeastGapShare * period_ns &&
                         (evidence >= kSignificant || looks_fed(catalog, graph, thread, period_ns, gap_ns));
   const double slept = ratio(slept_ns, length_ns);
-  const bool by_states = slept >= kLeastSleptShare && 2 * slept_ns > all_gaps_ns;
+  const bool by_states = slept >= (evidence >= kLeaning ? kLeastSleptShareIfLeaning : kLeastSleptShare) &&
+                         2 * slept_ns > all_gaps_ns;
   if (evidence < -kSignificant || !(by_times || by_states)) return std::nullopt;
   const EventId call = graph.calls[graph.program.steps[fed[1]].row].id;
   // Requests that come at random have a median far from their mean.

@@ -61,6 +61,34 @@ TEST(HotSpots, CalleesCountButForWhatDrivesTheDevice) {
   EXPECT_EQ(summary.host.time.regions.at(0).exposed_ns, 30_ms);
 }
 
+TEST(HotSpots, AnImportIsOneWhateverItImports) {
+  TraceBuilder host;
+  const Summary summary = summarise(passes_with(host, 3, [&](int, Ns now_ns) {
+    host.sample({"main", "<module>", "setup", "<module>"}, now_ns + 1_ms, 6_ms);
+    host.sample({"main", "<module>"}, now_ns + 7_ms, 4_ms);
+    return now_ns + 10_ms;
+  }));
+  ASSERT_EQ(summary.host.spots.size(), 1U);
+  EXPECT_EQ(summary.host.spots[0].function, "import");
+  EXPECT_EQ(summary.host.spots[0].exposed_ns, 20_ms);
+}
+
+TEST(SpeedupHost, NeedsNoTrueEndsOfRunsThatAreASmallPart) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  for (Ns now_ns = 0; now_ns < 500_ms; now_ns += 100_ms) {
+    auto& run = host.at_line(1).run(cu, now_ns, now_ns + 4_ms);
+    std::tie(run.end_timing, run.end_error_ns) = std::pair(Timing::bound, 3_ms);
+    host.wait(run, now_ns, now_ns + 4_ms);
+    host.range("unpack", now_ns + 4_ms, now_ns + 100_ms);
+  }
+  const TraceReader trace = host.finish();
+  const Prediction prediction = whatif(trace, {}, Changes().add("speedup_host", "unpack=2"));
+  EXPECT_EQ(prediction.saving_ns(), 4 * 48_ms);
+  EXPECT_LT(prediction.predicted_max_ns, 250_ms);
+  EXPECT_TRUE(whatif(trace, {}, Changes().add("speedup", "vadd=2")).declined);
+}
+
 TEST(SpeedupHost, SavesItsPartOfTheFunctionOrRegion) {
   TraceBuilder host;
   const TraceReader trace = decoding_host(host);

@@ -21,6 +21,7 @@ Phrases baseline_phrases() {
       {"part.unseen", "waiting for unseen work"},
       {"part.setup", "set-up"},
       {"part.mpi", "the time in MPI"},
+      {"part.waiting", "the host's waiting"},
       {"part.host", "host work"},
       {"grew.phase", "phase {phase:plain}[ at {place}] takes {growth_ns} longer"},
       {"grew.loop", "the loop of phase {phase:plain}[ at {place}]"},

@@ -53,7 +53,9 @@ void find_host_function(Advisor& advisor) {
       move_to_a_thread(own->second, rewrite);
     return {};
   };
-  const Changes changes = Changes().add({"host_function", Stage::resources, apply});
+  Change change = {"host_function", Stage::resources, apply};
+  change.host_part = spot->function;
+  const Changes changes = Changes().add(std::move(change));
   const Ns saving_ns = advisor.saving_ns(changes);
   if (!advisor.worth(saving_ns, Policy::kWorthAnEdit)) return;
   const std::vector<Ns>& own_ns = parts_ns->at(&advisor.piece);
