@@ -152,6 +152,8 @@ std::vector<SourceLine> Names::sampled_frames(const Entry& frame) {
   }
   const Entry* module = find(frame.frame.module, Type::module);
   if (module == nullptr || module->text.rfind('/', 0) != 0) return {};
+  // As the interpreter starts and ends, it has no frames of Python, and its own mean nothing to the user.
+  if (module->text.find("/python3", module->text.rfind('/')) != std::string::npos) return {};
   // It is asked as for a return address, which lies just beyond its instruction.
   std::vector<SourceLine> lines =
       lines_.find({module->text, module->module.file_bytes, module->module.changed_ns},

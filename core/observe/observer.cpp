@@ -23,6 +23,7 @@ constexpr int64_t kUnwindingForADrainNs = 5'000'000;
 // Python's stacks are read at random between these, so that the looks keep step with no loop.
 constexpr int64_t kSoonestPythonLookNs = 3'000'000;
 constexpr int64_t kLatestPythonLookNs = 7'000'000;
+constexpr int64_t kWidestDriftNs = kLatestPythonLookNs;
 // One look says little of a longer time, as when the recorder was stopped.
 constexpr int64_t kHeaviestSampleNs = 100'000'000;
 // Short enough to see a wait between the frames of a video. Many threads are asked less often, so that asking
@@ -81,7 +82,9 @@ void Observer::Thread::count_until(int64_t time_ns) {
 void Observer::follow_code(uint32_t pid, Process& process) {
   if (!std::exchange(process.code_changed, false) || !process.space.refresh()) return;
   if (process.python != nullptr && process.python->is_in(process.space)) return;
-  for (auto& [tid, thread] : process.threads) thread.in_python = false;
+  for (auto& [tid, thread] : process.threads) {
+    if (std::exchange(thread.in_python, false)) thread.unsampled_ns = 0;
+  }
   process.python.reset();
   try {
     process.python = PythonStacks::find(pid, process.space);
@@ -189,16 +192,25 @@ bool Observer::sample_python(int64_t now_ns) {
       const auto awake_ns = running_ns + static_cast<double>(std::exchange(thread.preempted_ns, 0));
       const bool awake = events_ ? thread.state == Schedule::running || thread.state == Schedule::preempted
                                  : polls_.is_awake(pid, tid);
+      if (thread.in_python) thread.unsampled_ns += static_cast<int64_t>(running_ns);
       if (!awake || running_ns == 0) continue;
       if (!states) states = each.python->threads();
       const auto state = states->find(tid);
       const journal::Site stack =
           state == states->end() ? journal::Site::none : names_.name(each.python->stack_of(state->second));
-      thread.in_python = stack != journal::Site::none;
+      const bool was_in_python = std::exchange(thread.in_python, stack != journal::Site::none);
+      if (thread.in_python != was_in_python)
+        thread.unsampled_ns = was_in_python ? 0 : static_cast<int64_t>(running_ns);
       if (!thread.in_python) continue;
-      writer_.write(
-          journal::Sampled{at(now_ns, tid), pid, stack,
-                           static_cast<int64_t>(static_cast<double>(interval_ns) * running_ns / awake_ns)});
+      auto weight_ns = static_cast<int64_t>(static_cast<double>(interval_ns) * running_ns / awake_ns);
+      // A busy machine makes looks late, and their weights vary. The kernel has said what they must add up
+      // to.
+      if (events_)
+        weight_ns =
+            std::clamp(weight_ns, thread.unsampled_ns - kWidestDriftNs, thread.unsampled_ns + kWidestDriftNs);
+      weight_ns = std::clamp<int64_t>(weight_ns, 1, kHeaviestSampleNs);
+      thread.unsampled_ns = std::min(thread.unsampled_ns - weight_ns, kHeaviestSampleNs);
+      writer_.write(journal::Sampled{at(now_ns, tid), pid, stack, weight_ns});
     }
   }
   return any;
