@@ -315,6 +315,12 @@ def test_emulation_switches_between_simulated_wall_and_projected_time(view, tmp_
     assert page.text("h1") == report(trace, "--link-rate", "1GB/s")["projection"]["verdict"]["headline"]
 
 
+def test_with_a_scale_the_page_opens_on_the_projection(view, tmp_path):
+    page = view(sample("emulated", tmp_path), "--scale", "100000", "--board", "u50")
+    assert page.evaluate("viewer.timeline.data.clock") == "projected"
+    assert "(the U50) at 100000 times the recorded size" in page.text("#answer")
+
+
 def test_a_finding_jumps_to_its_place_and_the_critical_path_is_drawn(view, tmp_path):
     trace = synthetic(300, tmp_path, "serial")
     page = view(trace)

@@ -119,7 +119,7 @@ struct Growth::Sample {
   bool is_tight() const { return spread_ns() <= kAlikeSpread * median(lengths_ns); }
   // A busy machine only ever makes things longer.
   double typical_ns() const {
-    return by_design || is_tight() ? median(lengths_ns) : quantile(lengths_ns, 0.25);
+    return by_design || is_tight() ? median(lengths_ns) : quantile(lengths_ns, 0.1);
   }
   // Twice the standard error of a median is about this.
   double error_ns() const {
@@ -193,9 +193,11 @@ Growth::Law Growth::law_of(Part part, const Sample& sample, const Sample* smalle
     noise_ns = sample.in_span ? kEmulatedCodeNoiseNs : kLongestPreemptionNs;
   }
   law.is_noise = by_host && quantile(sample.lengths_ns, 0.25) < noise_ns;
+  law.repeated = sample.lengths_ns.size() >= kFewestForScatter;
   law.alike = law.is_noise || !sample.by_design;
   // What was taken for delays may have been work.
-  const double unsure = law.is_noise || sample.by_design || sample.is_tight() ? 0 : sample.spread_ns();
+  const double unsure =
+      law.is_noise || sample.by_design || sample.is_tight() ? 0 : law.most_usual - law.typical;
   if (smaller == nullptr) {
     // Before the first operation a host mostly reads files and opens its device.
     const double growing = law.is_noise || (by_host && !sample.in_span) ? 0 : law.typical;
@@ -209,9 +211,9 @@ Growth::Law Growth::law_of(Part part, const Sample& sample, const Sample* smalle
   const auto growing = [&](double change) { return std::clamp(change / (1 - size), 0.0, law.typical); };
   const double change = law.typical - less;
   // What the simulator adds grows too: longer sleeps and larger copies leave the caches colder.
-  const bool repeated = sample.lengths_ns.size() >= kFewestForScatter;
-  const bool shown = law.is_noise ? change > error && !recorded_.emulated
-                                  : change > (repeated ? std::min(error, kAlikeSpread * law.typical) : error);
+  const bool shown = law.is_noise
+                         ? change > error && !recorded_.emulated
+                         : change > (law.repeated ? std::min(error, kAlikeSpread * law.typical) : error);
   law.growing = {shown ? growing(change - error) : 0, shown ? growing(change) : 0,
                  growing(change + error) + unsure};
   const auto power = [&](double margin) {
@@ -248,6 +250,30 @@ void Growth::pair_sizes(const SizedProgram& smaller) {
   smaller_size_ = ratio(smaller_bytes, bytes);
 }
 
+// The first and last iterations of a pipeline come from or go to another call than the rest, and so have no
+// like to show a stall in them. They grow no more than the loop's own code beside that call.
+void Growth::bound_rare_code() {
+  std::map<std::pair<bool, std::string>, const Law*> of_loops;  // by the call before it, or after
+  for (const auto& [like, law] : laws_) {
+    const auto& [part, from, to] = like;
+    if (part != Part::code || !law.repeated || law.is_noise) continue;
+    for (const Law** longest : {&of_loops[{false, from}], &of_loops[{true, to}]}) {
+      if (*longest == nullptr || law.typical > (*longest)->typical) *longest = &law;
+    }
+  }
+  for (auto& [like, law] : laws_) {
+    const auto& [part, from, to] = like;
+    if (part != Part::code || law.repeated) continue;
+    const Law* loop = of_loops[{true, to}] != nullptr ? of_loops[{true, to}] : of_loops[{false, from}];
+    if (loop == nullptr || law.typical > loop->typical + kLongestPreemptionNs) continue;
+    law.exponent = std::min(law.exponent, loop->exponent);
+    for (const End end : {End::low, End::likely}) {
+      const auto at = static_cast<size_t>(end);
+      law.growing[at] = std::min(law.growing[at], loop->growing[at]);
+    }
+  }
+}
+
 Growth::Growth(const SizedProgram& recorded, const SizedProgram* smaller) : recorded_(recorded) {
   if (smaller != nullptr) pair_sizes(*smaller);
   const std::map<Like, Sample> others = smaller != nullptr ? times_of(*smaller) : std::map<Like, Sample>();
@@ -259,6 +285,7 @@ Growth::Growth(const SizedProgram& recorded, const SizedProgram* smaller) : reco
     }
     laws_[like] = law_of(std::get<Part>(like), sample, other == others.end() ? nullptr : &other->second);
   }
+  bound_rare_code();
 }
 
 int64_t Growth::grown_bytes(int64_t bytes, int64_t smaller_bytes, double scale) const {

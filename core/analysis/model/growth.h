@@ -45,8 +45,9 @@ class Growth {
   struct Sample;
   struct Law {
     double typical = 0;
-    double most_usual = 0;            // the upper quartile
-    bool alike = true;                // or else they differ by design, and each grows as much as it is long
+    double most_usual = 0;  // the upper quartile
+    bool alike = true;      // or else they differ by design, and each grows as much as it is long
+    bool repeated = false;
     bool is_noise = false;            // too short to tell from what the profiler or the simulator add
     std::array<double, 3> growing{};  // of `typical`, by End
     double exponent = 1;
@@ -58,6 +59,7 @@ class Growth {
   static void for_each_time(const SizedProgram& sized, ProgramType& program, Visit visit);
   static std::map<Like, Sample> times_of(const SizedProgram& sized);
   Law law_of(Part part, const Sample& sample, const Sample* smaller) const;
+  void bound_rare_code();
   void pair_sizes(const SizedProgram& smaller);
   int64_t grown_bytes(int64_t bytes, int64_t smaller_bytes, double scale) const;
 

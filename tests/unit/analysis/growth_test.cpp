@@ -85,6 +85,12 @@ TEST(Growth, TheSimulatorsDelaysAreNotTheHostsWorkAtAnySize) {
   EXPECT_EQ(host_code_ns(projected(toy, 1000, ToyHost{1'000, 2_us, always(5_us)})), 7 * 1_us);
 }
 
+TEST(Growth, OnABusyMachineOnlyTheUndisturbedLengthsCount) {
+  const auto delayed = [](Ns work_ns) { return [=](int at) { return work_ns + (at == 2 ? 0 : at * 1_ms); }; };
+  const Summary full = projected({4'000, 5_us, delayed(500_us)}, 1000, ToyHost{1'000, 2_us, delayed(200_us)});
+  EXPECT_NEAR(host_code_ns(full), 7 * 400_ms, 7 * 5_ms);
+}
+
 TEST(Growth, AStallInTheSmallRunDoesNotGrow) {
   const Summary full = projected({4'000, 5_us, [](int at) { return at == 3 ? 50_ms : 300_us; }}, 100);
   EXPECT_EQ(host_code_ns(full), 7 * 30_ms + 50_ms - 300_us);
