@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/analysis/host_functions.h"
 #include "core/analysis/statistics.h"
 
