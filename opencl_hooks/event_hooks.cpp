@@ -101,11 +101,16 @@ cl_int finish(const Scope& scope, CL_REAL(clFinish) real, cl_command_queue queue
 }
 OPENCL_HOOK(clFinish, finish);
 
-// XRT's flush returns only when the queue is empty, exactly as its finish does. Other drivers' do not wait.
+// XRT's flush returns only when the queue is empty, exactly as its finish does. Other drivers' do not wait,
+// but take some microseconds that are not the host's own work.
 cl_int flush(const Scope& scope, CL_REAL(clFlush) real, cl_command_queue queue) {
   static Function function("clFlush", Api::opencl, Role::wait);
   const QueuePointer known = scope ? queue_of(queue) : nullptr;
-  return known != nullptr && known->over_xrt ? wait_for_queue(scope, function, real, queue) : real(queue);
+  if (known != nullptr && known->over_xrt) return wait_for_queue(scope, function, real, queue);
+  static Function without_waiting("clFlush", Api::opencl, Role::other);
+  Call call(scope, without_waiting);
+  const cl_int result = real(queue);
+  return call.returned(result, result != CL_SUCCESS);
 }
 OPENCL_HOOK(clFlush, flush);
 

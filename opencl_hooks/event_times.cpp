@@ -30,6 +30,17 @@ void read_early_times(Completed& record, cl_event event, QueueInfo& queue) {
   queue.sampled_ns.store(start_ns, kRelaxed);
 }
 
+// A driver that times its work need not time these. To take that for a queue with no times would bring
+// callbacks back, and NVIDIA's driver stays slow long after its last callback.
+bool may_have_done_nothing(cl_event event) {
+  cl_command_type type = 0;
+  driver_of(event).clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
+  constexpr cl_command_type kTypes[] = {
+      CL_COMMAND_MAP_BUFFER, CL_COMMAND_MAP_IMAGE,           CL_COMMAND_UNMAP_MEM_OBJECT, CL_COMMAND_SVM_MAP,
+      CL_COMMAND_SVM_UNMAP,  CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_COMMAND_MARKER,           CL_COMMAND_BARRIER};
+  return std::find(std::begin(kTypes), std::end(kTypes), type) != std::end(kTypes);
+}
+
 }  // namespace
 
 Knowledge knowledge_from(cl_int status) {
@@ -59,7 +70,8 @@ bool record_if_ended(Writer* writer, Op op, cl_event event, QueueInfo& queue, Kn
     record.end_ns = end_ns != 0 ? end_ns : time_of(event, CL_PROFILING_COMMAND_END);
     record.start_ns = time_of(event, CL_PROFILING_COMMAND_START);
     read_early_times(record, event, queue);
-    queue.gave_no_times.store(record.start_ns == 0, std::memory_order_relaxed);
+    if (record.start_ns != 0 || !may_have_done_nothing(event))
+      queue.gave_no_times.store(record.start_ns == 0, std::memory_order_relaxed);
   }
   writer->write(record);
   return true;

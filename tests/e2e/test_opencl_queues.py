@@ -25,6 +25,7 @@ def test_on_xrt_a_flush_is_the_wait_for_its_queue(tmp_path, program):
 def test_elsewhere_a_flush_waits_for_nothing(tmp_path):
     run = profile(tmp_path, [host("opencl_queues"), "flushing", "-"], env=pocl())
     assert {waiter.name for waiter in run.rows(WAITERS)} == {"clFinish"}
+    assert run.column("select role from calls where name = 'clFlush'") == ["other"] * 3
 
 
 def test_the_download_at_which_xrt_aborts_is_unfinished(tmp_path):
