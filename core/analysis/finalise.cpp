@@ -29,7 +29,7 @@ void finalise(TraceWriter& writer, TraceUse use) {
     const TraceReader measured = writer.read();
     const Model model(measured, {});
     derivation.mark_rows(&model);
-    if (use == TraceUse::file) write_advice(measured, "", summarise(measured));
+    if (use == TraceUse::file) write_advice(measured, "", summarise(model));
   } catch (const std::exception& error) {
     // The recorded rows are worth more than what a model makes of them.
     catalog.diagnose(

@@ -240,7 +240,13 @@ std::vector<std::pair<std::string, std::string>> Summary::whatif_options(const F
 }
 
 Summary summarise(const TraceReader& trace, const Selection& selection, const Target& target) {
-  Summary summary = summary_of(Model(trace, selection));
+  return summarise(Model(trace, selection), target);
+}
+
+Summary summarise(const Model& model, const Target& target) {
+  const TraceReader& trace = model.trace;
+  const Selection& selection = model.selection;
+  Summary summary = summary_of(model);
   if (!is_projected(summary.catalog, target)) {
     // On a card, only this limit is a sign of a trial at a smaller size.
     const auto note =

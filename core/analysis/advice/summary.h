@@ -64,5 +64,6 @@ struct Summary {
 };
 
 Summary summarise(const TraceReader& trace, const Selection& selection = {}, const Target& target = {});
+Summary summarise(const Model& model, const Target& target = {});
 
 }  // namespace xferprof
