@@ -69,7 +69,7 @@ std::string calibrated_costs_text(const Platform& platform) {
         {"cost." + std::string(name_of(direction)),
          {{"latency_ns", capped(link.latency_ns.likely)}, {"link_rate", 1e9 * link.bytes_per_ns.likely}}}));
   }
-  return joined(parts, "; ");
+  return say({"cost.calibrated", {{"costs", joined(parts, "; ")}}});
 }
 
 }  // namespace xferprof

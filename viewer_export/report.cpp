@@ -58,7 +58,7 @@ void write_costs(Page& page, const Summary& summary) {
               say({disturbance.basis == Disturbance::Basis::partial ? "cost.partly_added" : "cost.added",
                    {{"added_ns", disturbance.added_ns}, {"span_ns", span_ns}}}));
   }
-  if (summary.platform.calibration) page.item("Calibrated", calibrated_costs_text(summary.platform));
+  if (summary.platform.calibration) page.item("Costs", calibrated_costs_text(summary.platform));
 }
 
 std::string stage_name(const Catalog& catalog, const LoopStage& stage) {

@@ -226,6 +226,9 @@ ReportJson platform_json(const Summary& summary) {
                       {"high", unit * cost.high},
                       {"source", name_of(cost.source)}};
   };
+  const auto if_known = [&](const std::optional<Cost>& cost) {
+    return cost ? cost_json(*cost) : ReportJson();
+  };
   const Platform& platform = summary.platform;
   const auto link_json = [&](const auto& entry) {
     return ReportJson{{"device_id", number(entry.first.first)},
@@ -236,11 +239,12 @@ ReportJson platform_json(const Summary& summary) {
   return {{"links", array_of(platform.links, link_json)},
           {"pageable_links", array_of(platform.pageable_links, link_json)},
           {"link_slowdown", cost_json(platform.link_slowdown)},
-          {"pageable_slowdown",
-           platform.pageable_slowdown ? cost_json(*platform.pageable_slowdown) : ReportJson()},
+          {"pageable_slowdown", if_known(platform.pageable_slowdown)},
           {"cu_slowdown", cost_json(platform.cu_slowdown)},
           {"dispatch_ns", cost_json(platform.dispatch_ns)},
           {"queued_dispatch_share", cost_json(platform.queued_dispatch_share)},
+          {"run_after_transfer_ns", if_known(platform.run_after_transfer_ns)},
+          {"transfer_after_run_ns", if_known(platform.transfer_after_run_ns)},
           {"wake_ns", cost_json(platform.wake_ns)}};
 }
 

@@ -22,6 +22,8 @@ constexpr int kFewestRepetitions = 5;
 constexpr int kMostRepetitions = 300;
 // Where one transfer takes this long the rate is plain, and larger ones would only cost time.
 constexpr Ns kLongEnoughNs = 20'000'000;
+// Behind a transfer this long, the next commands are queued before it ends.
+constexpr Ns kOutlastsCallsNs = 200'000;
 // No card takes this long to start a kernel.
 constexpr Ns kLongestDispatchNs = 20'000'000;
 
@@ -33,7 +35,9 @@ class Session {
     if (probe_.has_kernel()) measure_runs();
     int64_t bytes = kSmallestBytes;
     for (int size = 0; size < kSizes && probe_.allocate(bytes); ++size, bytes *= 4) {
-      if (measure_transfers(bytes) > kLongEnoughNs) break;
+      const Ns length_ns = measure_transfers(bytes);
+      if (length_ns > kOutlastsCallsNs) measure_handovers_once();
+      if (length_ns > kLongEnoughNs) break;
     }
     if (calibration_.of(Quantity::upload).empty())
       fail("{} has no room for a buffer of {} bytes", calibration_.names.front(), kSmallestBytes);
@@ -75,6 +79,15 @@ class Session {
     });
   }
 
+  void measure_handovers_once() {
+    if (!probe_.has_kernel() || !calibration_.of(Quantity::run_after_transfer).empty()) return;
+    repeat({}, 0, [&] {
+      const Probe::Handovers pauses = probe_.handovers();
+      note(Quantity::run_after_transfer, pauses.to_run_ns);
+      note(Quantity::transfer_after_run, pauses.to_transfer_ns);
+    });
+  }
+
   // All in turns, as a host does them, so that a drift of the machine's speed touches them alike. Returns
   // how long the slower direction takes with pinned memory.
   Ns measure_transfers(int64_t bytes) {
@@ -96,7 +109,7 @@ class Session {
   Probe& probe_;
   Calibration calibration_;
   std::map<Quantity, std::vector<Ns>> samples_ns_;
-  Progress progress_{"Calibrating", 1 + kSizes* std::size(kMemories)};
+  Progress progress_{"Calibrating", 2 + kSizes* std::size(kMemories)};
 };
 
 }  // namespace

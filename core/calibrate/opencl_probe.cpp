@@ -125,18 +125,21 @@ class OpenclProbe : public Probe {
   Ns run(int count) override {
     cl_command_queue queue = ways_[0].queue.get();
     std::vector<Owned<cl_event>> events;
-    for (const size_t items = 1; static_cast<int>(events.size()) < count;) {
-      cl_event event = nullptr;
-      OPENCL_CHECKED(clEnqueueNDRangeKernel, queue, kernel_.get(), 1, nullptr, &items, nullptr, 0, nullptr,
-                     &event);
-      events.emplace_back(event, OPENCL(clReleaseEvent));
-    }
+    while (static_cast<int>(events.size()) < count) events.push_back(enqueue_run());
     OPENCL_CHECKED(clFinish, queue);
     return time_of(events.back()).end_ns - time_of(events.front()).start_ns;
   }
 
   // The device's clock is not the host's.
   Ns wake() override { return kUnknown; }
+
+  Handovers handovers() override {
+    const Owned<cl_event> up = enqueue_transfer(Direction::h2d, HostMemory::pinned, ways_[0]);
+    const Owned<cl_event> run = enqueue_run();
+    const Owned<cl_event> down = enqueue_transfer(Direction::d2h, HostMemory::pinned, ways_[0]);
+    OPENCL_CHECKED(clFinish, ways_[0].queue.get());
+    return {time_of(run).start_ns - time_of(up).end_ns, time_of(down).start_ns - time_of(run).end_ns};
+  }
 
  private:
   // What one direction uses.
@@ -194,8 +197,19 @@ class OpenclProbe : public Probe {
     OPENCL_CHECKED(clSetKernelArg, kernel_.get(), 0, sizeof(void*), &argument);
   }
 
+  Owned<cl_event> enqueue_run() {
+    const size_t items = 1;
+    cl_event event = nullptr;
+    OPENCL_CHECKED(clEnqueueNDRangeKernel, ways_[0].queue.get(), kernel_.get(), 1, nullptr, &items, nullptr,
+                   0, nullptr, &event);
+    return {event, OPENCL(clReleaseEvent)};
+  }
+
   Owned<cl_event> enqueue_transfer(Direction direction, HostMemory memory) {
-    Way& own = way(direction);
+    return enqueue_transfer(direction, memory, way(direction));
+  }
+
+  Owned<cl_event> enqueue_transfer(Direction direction, HostMemory memory, Way& own) {
     void* data = memory == HostMemory::pinned ? own.pinned : own.pageable.data();
     cl_event event = nullptr;
     if (direction == Direction::h2d) {

@@ -14,6 +14,10 @@ class Probe {
     Ns length_ns;           // as a trace would show it
     Ns call_ns = kUnknown;  // of the call that asked not to block, where the runtime has one
   };
+  struct Handovers {
+    Ns to_run_ns = kUnknown;
+    Ns to_transfer_ns = kUnknown;
+  };
 
   virtual ~Probe() = default;
 
@@ -30,6 +34,9 @@ class Probe {
   virtual Ns run(int count) = 0;
   // By how much one such run seems longer to a host that waits for it; kUnknown if that cannot be seen.
   virtual Ns wake() = 0;
+  // The pauses between an upload, such a run and a download that are queued behind each other. Unknown where
+  // the runtime has no queues.
+  virtual Handovers handovers() { return {}; }
 };
 
 inline constexpr int kMostQueuedRuns = 16;

@@ -82,6 +82,7 @@ void describe_overhead(Context& context, const Overhead& overhead, int64_t opera
   info["overhead_ns"] = std::to_string(in_hooks_ns + first_uses_ns + overhead.hashing_ns +
                                        in_drivers_ns.value_or(overhead.collecting_ns));
   info["call_overhead_ns"] = std::to_string(in_hooks_ns / std::max<int64_t>(overhead.calls, 1));
+  info["first_use_overhead_ns"] = std::to_string(first_uses_ns);
   info["collection_overhead_ns"] = std::to_string(overhead.collecting_ns / std::max<int64_t>(operations, 1));
   if (in_drivers_ns)
     info["operation_overhead_ns"] = std::to_string(*in_drivers_ns / std::max<int64_t>(operations, 1));

@@ -93,8 +93,8 @@ void merge_info(const std::vector<TraceReader>& traces, Ns first_shift_ns, Catal
     if (first.info_number(key) >= 0)
       catalog.info[key] = std::to_string(first.info_number(key) - first_shift_ns);
   }
-  for (const char* key :
-       {"overhead_ns", "call_overhead_ns", "operation_overhead_ns", "collection_overhead_ns"}) {
+  for (const char* key : {"overhead_ns", "call_overhead_ns", "operation_overhead_ns",
+                          "collection_overhead_ns", "first_use_overhead_ns"}) {
     Ns overhead_ns = kUnknown;
     for (const TraceReader& trace : traces)
       overhead_ns = std::max(overhead_ns, trace.catalog().info_number(key));

@@ -16,7 +16,8 @@ constexpr End kEnds[] = {End::likely, End::low, End::high};
 template <class Visit>
 void for_each_length(const Model& model, const Graph& graph, Program& program, Visit visit) {
   for (Task& task : program.tasks) {
-    for (Ns* delay_ns : {&task.lag_ns, &task.turnaround_ns}) visit(Limit::launch, *delay_ns);
+    for (Ns* delay_ns : {&task.lag_ns, &task.turnaround_ns, &task.handover_ns})
+      visit(Limit::launch, *delay_ns);
     if (task.kind == TaskKind::run) {
       Ns work_ns = task.service_ns - task.fixed_ns;
       visit(Limit::compute, work_ns);

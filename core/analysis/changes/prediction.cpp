@@ -23,6 +23,8 @@ constexpr double kNegligibleShare = 0.1;
 constexpr double kModelError = 0.03;
 constexpr double kDelayError = 0.5;
 constexpr double kNoticeableVagueness = 0.02;
+// Of a range's two ends.
+constexpr double kWidestGuess = 2.5;
 // Timing a command by a callback, as the first release did, cost NVIDIA's driver 26 us.
 constexpr double kMostTimingCostNs = 30'000;
 
@@ -122,6 +124,11 @@ class Predictor {
     prediction_.calibrated = model_.platform.calibration.has_value();
     if ((prediction_.declined = replay_all())) return prediction_;
     add_up();
+    if (is_guesswork()) {
+      return {prediction_.options, prediction_.trust, Remark{"declined.unknown_costs"},
+              prediction_.measured_ns, prediction_.disturbance};
+    }
+    if (!changes_.list().empty()) allow_for_the_driver();
     add_assumptions();
     if (output) save(std::move(*output));
     return prediction_;
@@ -224,7 +231,15 @@ class Predictor {
     const auto [least, most] = std::minmax_element(corners_ns.begin(), corners_ns.end());
     prediction_.predicted_min_ns = std::max<Ns>(0, total(std::min(*least, predicted_ns) - error_ns));
     prediction_.predicted_max_ns = total(std::max(*most, predicted_ns) + error_ns);
-    if (changed_ns > 0) allow_for_the_driver();
+  }
+
+  // The usual costs are those of cards. Where a prediction for another driver turns on them, its range need
+  // not hold.
+  bool is_guesswork() const {
+    const Graph& graph = parts_.front().outcome.rewrite.graph();
+    return !prediction_.calibrated &&
+           prediction_.predicted_max_ns > scaled(prediction_.predicted_min_ns, kWidestGuess) &&
+           is_timed_by_driver(model_.catalog, graph.operation(graph.program.tasks.front()));
   }
 
   // What no corner of the platform covers.

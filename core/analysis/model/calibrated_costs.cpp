@@ -118,6 +118,8 @@ void apply_calibration(const Catalog& catalog, const std::vector<const Graph*>& 
   take(calibrated_dispatch_ns(calibration), platform.dispatch_ns);
   if (calibration.api == Api::opencl) {
     take(calibrated_dispatch_ns(calibration), platform.timed_dispatch_ns);
+    platform.run_after_transfer_ns = only_cost_of(calibration, Quantity::run_after_transfer);
+    platform.transfer_after_run_ns = only_cost_of(calibration, Quantity::transfer_after_run);
     platform.pageable_slowdown = calibrated_link_slowdown(calibration, HostMemory::pageable);
   } else {
     take(calibrated_queued_share(calibration), platform.queued_dispatch_share);

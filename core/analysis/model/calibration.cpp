@@ -18,7 +18,8 @@ constexpr int kCalibrationId = 0x58465043;  // "XFPC"
 constexpr int kCalibrationFormat = 1;
 
 constexpr std::string_view kQuantityNames =
-    "upload, download, both_ways, upload_call, download_call, dispatch, queued_dispatch, wake";
+    "upload, download, both_ways, upload_call, download_call, dispatch, queued_dispatch, wake, "
+    "run_after_transfer, transfer_after_run";
 constexpr std::string_view kMemoryNames = "pinned, pageable";
 
 template <class Code>

@@ -14,7 +14,9 @@ enum class Quantity : uint8_t {
   download_call,  // the same
   dispatch,       // a run with no work
   queued_dispatch,
-  wake,  // from a run's end until the wait for it returns
+  wake,                // from a run's end until the wait for it returns
+  run_after_transfer,  // on one queue, from the end of a command to the start of the next, which stood ready
+  transfer_after_run,
 };
 std::string_view name_of(Quantity quantity);
 

@@ -28,6 +28,33 @@ class Debt {
   Ns owed_ns_ = 0;
 };
 
+// The first call from a line has its stack unwound, and may start a thread of ours. Only the total of that is
+// known, so it comes out of what the code before such a call took beyond its usual time.
+Ns remove_first_uses(Ns total_ns, Graph& graph) {
+  constexpr size_t kFewestForAUsualTime = 3;
+  std::map<SiteId, std::vector<Ns>> thinks_ns;
+  std::vector<Index> firsts;
+  for (Index at = 0; at < graph.program.steps.size(); ++at) {
+    const Step& step = graph.program.steps[at];
+    if (step.row == kNoIndex) continue;
+    std::vector<Ns>& of_site = thinks_ns[graph.calls[step.row].site];
+    if (of_site.empty() && graph.recorded.steps[at].start_ns > graph.recorded.span.start_ns)
+      firsts.push_back(at);
+    of_site.push_back(step.think_ns);
+  }
+  Ns removed_ns = 0;
+  for (const Index at : firsts) {
+    Step& step = graph.program.steps[at];
+    const std::vector<Ns>& of_site = thinks_ns[graph.calls[step.row].site];
+    if (of_site.size() < kFewestForAUsualTime) continue;
+    const Ns taken_ns = std::clamp<Ns>(step.think_ns - median(of_site), 0, total_ns - removed_ns);
+    step.think_ns -= taken_ns;
+    step.profilers_ns += taken_ns;
+    removed_ns += taken_ns;
+  }
+  return removed_ns;
+}
+
 }  // namespace
 
 std::string_view name_of(Disturbance::Basis basis) {
@@ -64,6 +91,7 @@ Removed remove_disturbance(const Catalog& catalog, Graph& graph) {
   const Ns collection_ns = cost_ns("collection_overhead_ns");
   Program& program = graph.program;
   Removed removed = {remove_profilers_calls(graph, program)};
+  if (!graph.sampled) removed.estimated_ns = remove_first_uses(cost_ns("first_use_overhead_ns"), graph);
   for (const std::vector<Index>& thread : program.threads) {
     Debt hooks(cost_ns("call_overhead_ns"));
     Debt events(std::max<Ns>(0, cost_ns("operation_overhead_ns") - collection_ns));

@@ -29,6 +29,7 @@ struct Task {
   Ns issue_ns = 0;  // from the start of its step
   Ns lag_ns = 0;
   Ns turnaround_ns = 0;
+  Ns handover_ns = 0;  // from the end of the one before it in its queue, until it is ready
   Ns service_ns = 0;
   Ns fixed_ns = 0;        // of that, the latency or the dispatch, which does not grow with its size
   Ns hidden_ns = 0;       // of that, what can pass while its lane is still busy

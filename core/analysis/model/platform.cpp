@@ -12,6 +12,8 @@ namespace {
 
 // On any link that a card has, a transfer this small is nearly all latency.
 constexpr int64_t kSmallTransferBytes = 16'384;
+// Up to this size a real link is slower than its latency and its rate make it, which a calibration shows.
+constexpr int64_t kBendingBytes = 262'144;
 // A stall longer than this is no jitter of a dispatch.
 constexpr Ns kLongestJitterNs = 10'000'000;
 // The median of a size's jittery lengths is not known better than this, nor one direction's latency from the
@@ -157,9 +159,19 @@ void fit_wake(const std::vector<const Graph*>& graphs, Platform& platform) {
   if (!wakes_ns.empty()) platform.wake_ns = spread_of(wakes_ns);
 }
 
+// A device that compiles its own kernels has room for more work beside that of a run which is barely longer
+// than an empty one. With no calibration that is only a possibility.
+Ns timed_dispatch_of(const Cost& dispatch_ns, End end, const Graph& graph, const Task& task) {
+  const auto median_ns = static_cast<double>(graph.run_lengths.at(graph.runs[task.row].kernel).median_ns);
+  const bool nearly_empty =
+      task.service_ns <= kLongestJitterNs && median_ns <= kBarelyLongerThanDispatch * dispatch_ns.high;
+  const End from = dispatch_ns.source == Source::calibrated ? End::likely : End::high;
+  return nearly_empty && end >= from ? task.service_ns : capped(dispatch_ns.at(end));
+}
+
 Ns dispatch_of(const Platform& platform, End end, const Graph& graph, const Task& task) {
   const Run& run = graph.runs[task.row];
-  if (!holds_dispatch(run)) return capped(platform.timed_dispatch_ns.at(end));
+  if (!holds_dispatch(run)) return timed_dispatch_of(platform.timed_dispatch_ns, end, graph, task);
   const double dispatch_ns =
       platform.dispatch_ns.at(end) * (task.queued ? platform.queued_dispatch_share.at(end) : 1);
   // Where all of a kernel's runs are short, one that takes longer than its like has met jitter, not more
@@ -173,10 +185,32 @@ Ns dispatch_of(const Platform& platform, End end, const Graph& graph, const Task
          std::max<Ns>(0, task.service_ns - (end == End::low ? like.median_ns : like.short_ns));
 }
 
-Ns latency_of(const Platform::Link& link, End end, const Task& task) {
-  if (task.bytes > kSmallTransferBytes) return capped(link.latency_ns.at(end));
+Ns latency_of(const Platform& platform, End end, const Transfer& row, const Task& task) {
+  const Platform::Link& link = platform.link_of(row, task.pageable);
+  if (task.bytes > kSmallTransferBytes) {
+    const bool bends =
+        platform.calibration && link.latency_ns.source == Source::calibrated && task.bytes <= kBendingBytes;
+    if (!bends) return capped(link.latency_ns.at(end));
+    const HostMemory memory = task.pageable ? HostMemory::pageable : HostMemory::pinned;
+    return capped(platform.calibration->transfer_ns(row.direction, memory, task.bytes) -
+                  static_cast<double>(task.bytes) / link.bytes_per_ns.at(end));
+  }
   // Whatever a small transfer takes beyond its bytes is latency, however much that varies.
   return task.service_ns - capped(static_cast<double>(task.bytes) / link.bytes_per_ns.at(end));
+}
+
+// A host that is slower than its device never sees these pauses, but would after a change. So that the
+// program still replays as it ran, each is only as long as fits before its task's recorded start.
+Ns handover_of(const Platform& platform, End end, const Graph& graph, size_t at) {
+  const Task& task = graph.program.tasks[at];
+  const bool is_run = task.kind == TaskKind::run;
+  const std::optional<Cost>& pause_ns =
+      is_run ? platform.run_after_transfer_ns : platform.transfer_after_run_ns;
+  if (!pause_ns || task.after_in_queue.size() != 1) return 0;
+  const Index before = task.after_in_queue.front();
+  if ((graph.program.tasks[before].kind == TaskKind::run) == is_run) return 0;
+  const Ns room_ns = graph.recorded.tasks[at].served.start_ns - graph.recorded.tasks[before].served.end_ns;
+  return std::max<Ns>(0, std::min(capped(pause_ns->at(end)), room_ns) - task.lag_ns);
 }
 
 }  // namespace
@@ -222,14 +256,14 @@ Program program_on(const Platform& platform, Guess guess, const Graph& graph) {
   for (size_t at = 0; at < program.tasks.size(); ++at) {
     Task& task = program.tasks[at];
     task.service_ns = alone_ns[at];
+    task.handover_ns = handover_of(platform, guess.fixed, graph, at);
     const Operation& row = graph.operation(task);
     if (guess.fixed == End::high && row.end_timing == Timing::bound)
       task.service_ns -= std::clamp<Ns>(row.end_error_ns, 0, task.service_ns);
     if (task.kind == TaskKind::cache) continue;
-    const Ns fixed_ns =
-        task.kind == TaskKind::run
-            ? dispatch_of(platform, guess.fixed, graph, task)
-            : latency_of(platform.link_of(graph.transfers[task.row], task.pageable), guess.fixed, task);
+    const Ns fixed_ns = task.kind == TaskKind::run
+                            ? dispatch_of(platform, guess.fixed, graph, task)
+                            : latency_of(platform, guess.fixed, graph.transfers[task.row], task);
     task.fixed_ns = std::clamp<Ns>(fixed_ns, 0, task.service_ns);
     if (task.kind != TaskKind::run || task.queued) continue;
     task.hidden_ns =

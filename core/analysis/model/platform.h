@@ -31,13 +31,14 @@ inline constexpr Cost kPcieBytesPerNs = {3, 10, 25};
 // As the host sees it: 45 to 63 us on an NPU, and 113 us on a U55C. A U250 with ten launches queued needs 12
 // us for each.
 inline constexpr Cost kDispatchNs = {15'000, 20'000, 120'000};
-// What is left of it in a run that the device timed itself.
-inline constexpr Cost kTimedDispatchNs = {0, 2'000, 5'000};
+// What is left of it in a run that the device timed itself. An H100 takes 6 us for one with no work.
+inline constexpr Cost kTimedDispatchNs = {0, 2'000, 7'000};
 inline constexpr Cost kWakeNs = {5'000, 20'000, 60'000};
 // A U250 launches four times as often from a deep queue, so dispatch can hide behind the run before it.
 inline constexpr Cost kQueuedDispatchShare = {0, 1, 1};
-// A U200 moves 14.9 GB/s both ways at once, where its two directions alone add up to 19.6.
-inline constexpr Cost kLinkSlowdown = {0, 0, 0.6};
+// A U200 moves 14.9 GB/s both ways at once, where its two directions alone add up to 19.6. On an H100
+// each takes up to three quarters longer.
+inline constexpr Cost kLinkSlowdown = {0, 0, 0.8};
 inline constexpr Cost kCuSlowdown = {0, 0, 0.15};
 
 // On a card, for calls that emulation makes a round trip to the simulator.
@@ -71,6 +72,9 @@ struct Platform {
   std::map<std::pair<DeviceId, Direction>, Link> pageable_links;  // known only from a calibration
   Cost dispatch_ns = usual::kDispatchNs;
   Cost timed_dispatch_ns = usual::kTimedDispatchNs;  // what is left of it in a run that the device timed
+  // The device's pause before a command that stood ready behind one of the other kind, in an OpenCL queue.
+  std::optional<Cost> run_after_transfer_ns;
+  std::optional<Cost> transfer_after_run_ns;
   Cost wake_ns = usual::kWakeNs;
   // The part of its dispatch that a run still pays when it is queued behind another.
   Cost queued_dispatch_share = usual::kQueuedDispatchShare;

@@ -179,7 +179,7 @@ ScheduleWriter::ScheduleWriter(const TraceReader& source, bool keep_ids, TraceWr
   const std::map<std::string, std::string> own_info = catalog.info;
   catalog = source.catalog();
   for (const char* key : {"overhead_ns", "call_overhead_ns", "operation_overhead_ns",
-                          "collection_overhead_ns", "recording_id", "clock_zero_ns"})
+                          "collection_overhead_ns", "first_use_overhead_ns", "recording_id", "clock_zero_ns"})
     catalog.info.erase(key);
   for (const auto& [key, value] : own_info) catalog.info[key] = value;
 }

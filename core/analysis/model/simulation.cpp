@@ -133,7 +133,8 @@ class Simulation {
         link(at, node_of(issued), task.issue_ns);
         if (task.gate != kNoIndex) link(task.gate, node_of(issued), 0);
         for (const Index before : task.after) link(node_of(before), node_of(issued), 0);
-        for (const Index before : task.after_in_queue) link(node_of(before), node_of(issued), 0);
+        for (const Index before : task.after_in_queue)
+          link(node_of(before), node_of(issued), task.handover_ns);
       }
     }
   }

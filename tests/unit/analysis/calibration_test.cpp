@@ -80,6 +80,51 @@ TEST(Calibration, OfAnotherDeviceIsRefusedUnlessThatIsEmulated) {
   EXPECT_EQ(attach_calibration(other, host.catalog()), std::nullopt);
 }
 
+// 64 times: 64 kB up, a run of 6 us, and a wait, by a host that takes 30 us for each call.
+TEST(Calibration, ABatchFollowsTheMeasuredCurveAndMeetsTheDevicesPauses) {
+  Calibration gpu = {{"card"}, Api::opencl};
+  const auto add = [&](Quantity quantity, int64_t bytes, Ns length_ns) {
+    gpu.measurements.push_back({quantity, {}, bytes, length_ns, length_ns, length_ns});
+  };
+  for (const Quantity quantity : {Quantity::upload, Quantity::download}) {
+    add(quantity, 4'000, 1_us + 400);
+    add(quantity, 64'000, 5_us + 6'400);
+    add(quantity, 64'000'000, 1_us + 6'400'000);
+  }
+  add(Quantity::dispatch, 0, 5_us);
+  add(Quantity::run_after_transfer, 0, 8_us);
+  TraceBuilder host;
+  const CuId cu = host.through(Api::opencl).cu("vadd");
+  const BufferId in = host.buffer(64'000);
+  for (Ns now_ns = 0; now_ns < 64 * 70_us; now_ns += 70_us) {
+    const Call& write = host.at_line(1).call(CallRole::enqueue, now_ns, now_ns + 30_us);
+    const Transfer& up = host.transfer(write, Direction::h2d, in, now_ns + 30_us, now_ns + 41'400);
+    const Call& start = host.at_line(2).call(CallRole::start, now_ns + 30_us, now_ns + 60_us);
+    auto& run = host.run(start, cu, now_ns + 60_us, now_ns + 66_us, {in});
+    run.start_timing = run.end_timing = Timing::device;
+    host.depend(up.id, run.id, DependencyKind::queue);
+    host.at_line(3).wait(run, now_ns + 60_us, now_ns + 70_us);
+  }
+  attach_calibration(gpu, host.catalog());
+  const Prediction prediction = whatif(host.finish(), {}, Changes().add("batch", 64));
+  EXPECT_EQ(prediction.replay_error(), 0);
+  EXPECT_NEAR(prediction.predicted_ns, 5_us + 64 * 6'400 + 8_us + 6_us, 500);
+}
+
+TEST(Calibration, IsAskedForWhereADriversFixedCostsDecideAPrediction) {
+  TraceBuilder host;
+  host.catalog().info["overhead_ns"] = "0";
+  const CuId cu = host.through(Api::opencl).cu("vadd");
+  for (Ns now_ns = 0; now_ns < 640 * 10_us; now_ns += 10_us) {
+    auto& run = host.run(cu, now_ns, now_ns + 6_us);
+    run.start_timing = run.end_timing = Timing::device;
+    host.wait(run, now_ns, now_ns + 10_us);
+  }
+  const TraceReader trace = host.finish();
+  EXPECT_EQ(why_declined(whatif(trace, {}, Changes().add("batch", 64))), "declined.unknown_costs");
+  EXPECT_EQ(why_declined(whatif(trace, {}, pipeline_of(2))), "");
+}
+
 TEST(Pageable, PinningIsAdvisedForTransfersThatTakeAsLongAsPageableOnesDid) {
   TraceBuilder host;
   const TraceReader trace =

@@ -75,6 +75,20 @@ TEST(Disturbance, EachCallsCostComesOutOfTheHostsTime) {
   EXPECT_EQ(disturbance.basis, Disturbance::Basis::estimated);
 }
 
+TEST(Disturbance, AFirstUseIsTheProfilersOnlyAsFarAsItCostAnything) {
+  TraceBuilder host;
+  host.catalog().info["call_overhead_ns"] = "0";
+  host.catalog().info["first_use_overhead_ns"] = "300000";
+  const CuId cu = host.cu("vadd");
+  const BufferId in = host.buffer(4096);
+  for (Ns now_ns = 0, i = 0; i < 10; ++i) {
+    now_ns = host.at_line(10).upload(in, now_ns, now_ns + 1_ms).end_ns + (i == 0 ? 2_ms : 1_ms);
+    const auto& run = host.at_line(11).run(cu, now_ns, now_ns + 1_ms, {in});
+    now_ns = host.at_line(12).wait(run, now_ns, run.end_ns).end_ns;
+  }
+  EXPECT_EQ(summarise(host.finish()).disturbance.added_ns, 300_us);
+}
+
 TEST(Disturbance, HashingBetweenPhasesIsNoHostWork) {
   TraceBuilder host;
   host.catalog().info["call_overhead_ns"] = "0";

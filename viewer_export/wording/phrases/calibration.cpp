@@ -15,6 +15,7 @@ Phrases calibration_phrases() {
        "or "
        "the device, calibrate again without it."},
 
+      {"cost.calibrated", "calibrated: {costs}"},
       {"cost.dispatch", "{dispatch_ns} of a run is dispatch"},
       {"cost.h2d", "up {latency_ns} + {link_rate}"},
       {"cost.d2h", "down {latency_ns} + {link_rate}"},

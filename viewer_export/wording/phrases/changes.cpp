@@ -101,6 +101,9 @@ Phrases changes_phrases() {
        "--calibration"},
       {"declined.not_calibrated@python",
        "only a calibration shows what pinned memory gains: `xferprof calibrate` makes one, for calibration="},
+      {"declined.unknown_costs",
+       "it turns on this device's latency and dispatch, which the trace does not show: `xferprof calibrate` "
+       "measures them"},
       {"declined.nothing_pageable", "no transfer is slowed by pageable memory"},
       {"declined.no_link", "no transfer crosses a link"},
       {"declined.linked",
