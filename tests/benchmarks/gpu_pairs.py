@@ -77,14 +77,21 @@ def measure(folder: Path, rounds: int) -> int:
     return 0
 
 
-def score(folder: Path, calibration: Path | None) -> int:
+class Score(NamedTuple):
+    table: list[str]
+    median_error: float
+    worst_error: float
+    honest: int  # ranges that hold the truth, and pairs that are declined with the advice to calibrate
+
+
+def score(folder: Path, calibration: Path | None) -> Score:
     spans_ns = json.loads((folder / "unrecorded.json").read_text())
     options = ["--format", "json", *(["--calibration", calibration] if calibration else [])]
     errors, honest = [], 0
-    print(
-        "| Host | Change | Unrecorded | Recorded | Less recording | Real rewrite | Predicted | Range | Error |"
-    )
-    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
+    table = [
+        "| Host | Change | Unrecorded | Recorded | Less recording | Real rewrite | Predicted | Range | Error |",
+        "|---|---|--:|--:|--:|--:|--:|--:|--:|",
+    ]
     for pair in PAIRS:
         traces = [trace_of(folder, pair, number) for number in range(len(spans_ns[pair.label]))]
         answers = [
@@ -102,14 +109,22 @@ def score(folder: Path, calibration: Path | None) -> int:
             error, holds = predicted / real - 1, low <= real <= high
             span = f"{low:.2f} to {high:.2f}{'' if holds else ', missed'}"
             outcome = f"{replayed:.2f} | {real:.2f} | {predicted:.2f} | {span} | {error:+.1%}"
-        print(f"| {pair.label} | `{pair.change}` | {plain:.2f} | {measured:.2f} | {outcome} |")
+        table.append(f"| {pair.label} | `{pair.change}` | {plain:.2f} | {measured:.2f} | {outcome} |")
         errors += [abs(error)] if pair.counts else []
         honest += holds
-    print(f"\nTimes are in ms. Error: median {median(errors):.1%}, worst {max(errors):.1%}.")
-    print(f"{honest} of {len(PAIRS)} ranges hold the truth, or are declined with the advice to calibrate.")
+    return Score(table, median(errors), max(errors), honest)
+
+
+def print_score(folder: Path, calibration: Path | None) -> int:
+    result = score(folder, calibration)
+    print("\n".join(result.table))
+    print(f"\nTimes are in ms. Error: median {result.median_error:.1%}, worst {result.worst_error:.1%}.")
+    print(
+        f"{result.honest} of {len(PAIRS)} ranges hold the truth, or are declined with the advice to calibrate."
+    )
     if calibration:
-        return int(median(errors) > MEDIAN_ERROR or max(errors) > WORST_ERROR)
-    return int(honest < len(PAIRS))
+        return int(result.median_error > MEDIAN_ERROR or result.worst_error > WORST_ERROR)
+    return int(result.honest < len(PAIRS))
 
 
 def main() -> int:
@@ -123,7 +138,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.verb == "measure":
         return measure(arguments.folder, arguments.rounds)
-    return score(arguments.folder, arguments.calibration)
+    return print_score(arguments.folder, arguments.calibration)
 
 
 if __name__ == "__main__":

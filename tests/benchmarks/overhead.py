@@ -1,6 +1,6 @@
 """What recording costs, beside its peers: each is measured in turns with the other, and medians are printed.
 
-scripts/bench [--intercept PATH/libOpenCL.so] [--gpu] [--large] [--rounds N] [WORD...]
+scripts/bench [--intercept PATH/libOpenCL.so] [--gpu] [--keep FOLDER] [--large] [--rounds N] [WORD...]
 """
 
 import argparse
@@ -16,6 +16,9 @@ from pathlib import Path
 from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+import analysis
+import capture_accuracy
+import gpu_pairs
 from support.awake import cpus_awake  # noqa: E402
 from support.card import (
     BUILD,
@@ -133,6 +136,41 @@ def gpu(options):
     command = [host("opencl_loops"), "iteration_cost", "-", "elements=16384", "iterations=3000"]
     drivers = {"OCL_ICD_VENDORS": os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")}
     beside_intercept_layer(options, what, command, drivers, (4, 3))
+
+
+def predictions(options):
+    """pairs predictions"""
+    what = "Error of predictions on a GPU, calibrated"
+    if not options.gpu:
+        return row(what, "not measured: --gpu says that there is one")
+    folder = options.keep or Path("pairs")
+    gpu_pairs.measure(folder, min(options.rounds, 5))
+    start = time.perf_counter()
+    execute([XFERPROF, "calibrate", "--device", "0", "-o", folder / "card.db"])
+    row("`calibrate` on a GPU", f"{time.perf_counter() - start:.1f} s")
+    score = gpu_pairs.score(folder, folder / "card.db")
+    row(what, f"median {score.median_error:.1%}, worst {score.worst_error:.1%}", "real rewrites")
+    honest = gpu_pairs.score(folder, None).honest
+    row(
+        "Ranges that hold the truth there, not calibrated",
+        f"{honest} of {len(gpu_pairs.PAIRS)}",
+        "real rewrites",
+    )
+
+
+@cpus_awake()
+def hidden_fraction(options):
+    """hidden accuracy"""
+    size = capture_accuracy.SIZES["100 us"]
+    errors = [
+        median(capture_accuracy.measure(words, *size)[1] for _ in range(options.rounds))
+        for words in capture_accuracy.HOSTS.values()
+    ]
+    row(
+        f"Error of the hidden fraction, runs of 100 us, worst of {len(errors)} hosts",
+        f"{max(errors):.3f}",
+        "the card's log",
+    )
 
 
 def pynq(options):
@@ -385,6 +423,21 @@ def scale(options):
         )
 
 
+def phases(options):
+    """phases report"""
+    operations = 10_000_000 if options.large else 1_000_000
+    analysis.cost_of(analysis.SYNTHETIC / "synthetic_trace", "phases.db", operations, "phases")
+    seconds, megabytes, _ = analysis.cost_of(XFERPROF, "report", "phases.db")
+    scan = analysis.cost_of("sqlite3", "phases.db", analysis.SCAN)[0]
+    os.remove("phases.db")
+    row(
+        f"`report`, {operations // 1_000_000} million operations in ten different loops",
+        f"{seconds:.2f} s, {megabytes:.0f} MB",
+        f"one scan: {scan:.2f} s",
+        f"{seconds / scan:.2f}",
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -394,6 +447,11 @@ def main():
         "--large", action="store_true", help="also 10 million operations (minutes, and 5 GB of disk)"
     )
     parser.add_argument("--gpu", action="store_true", help="the first OpenCL platform is a GPU's")
+    parser.add_argument(
+        "--keep",
+        type=lambda name: Path(name).absolute(),
+        help="a new folder for the GPU's traces, which gpu_pairs.py scores",
+    )
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("words", nargs="*", help="only the rows about these")
     options = parser.parse_args()
@@ -404,6 +462,8 @@ def main():
             xrt_calls,
             opencl,
             gpu,
+            predictions,
+            hidden_fraction,
             pynq,
             mmio,
             threads,
@@ -413,6 +473,7 @@ def main():
             launch,
             size,
             scale,
+            phases,
         ):
             if not options.words or set(options.words) & set(benchmark.__doc__.split()):
                 benchmark(options)
