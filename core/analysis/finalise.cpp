@@ -3,6 +3,7 @@
 #include "core/analysis/derive/derivation.h"
 #include "core/analysis/derive/results.h"
 #include "core/store/overlap_reasons.h"
+#include "core/store/packed_tables.h"
 
 namespace xferprof {
 
@@ -13,10 +14,14 @@ void finalise(TraceWriter& writer, TraceUse use) {
   catalog.cache.clear();
   const TraceReader rows = writer.read();
   Derivation derivation(rows, {});
+  StripTable gaps(rows.database(), "_gaps");
   const Measures& measures = derivation.sweep([&](const IdleGap& gap) {
     // In emulation a gap's length is the simulator's doing.
-    if (catalog.devices[gap.device].is_timed()) writer.add(gap);
+    if (!catalog.devices[gap.device].is_timed()) return;
+    gaps.add(number(gap.device) + kLanesOfACu * number(gap.cu), {gap.start_ns, gap.end_ns},
+             {static_cast<int64_t>(gap.cause), id_or_unknown(gap.call)});
   });
+  gaps.finish();
   for (const DeviceMeasures& device : measures.devices) {
     catalog.overlap.emplace_back(device.overlap).reason = catalog.intern(reason_text(device.reason));
   }

@@ -43,7 +43,6 @@ void IntegerTable::flush() {
 }
 
 void StripTable::add(int64_t lane, Interval time, std::initializer_list<int64_t> values) {
-  if (static_cast<size_t>(lane) >= lanes_.size()) lanes_.resize(lane + 1);
   Lane& open = lanes_[lane];
   if (open.row.size() == table_.columns() || open.end_ns != time.start_ns) write(open.row);
   if (open.row.empty()) open.row = {lane, open.count, time.start_ns};
@@ -61,7 +60,7 @@ void StripTable::write(std::vector<int64_t>& row) {
 }
 
 void StripTable::finish() {
-  for (Lane& lane : lanes_) write(lane.row);
+  for (auto& [lane, open] : lanes_) write(open.row);
   table_.flush();
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <vector>
 
 #include "core/store/database.h"
@@ -12,6 +13,8 @@ namespace xferprof {
 
 inline constexpr int kStretchesInRow = 8;
 inline constexpr int kIdsInRow = 16;
+// In _gaps, a lane is the number of a device, plus this times that of a CU.
+inline constexpr int64_t kLanesOfACu = 1 << 20;
 
 // An insert of that many rows. With `may_repeat`, a row whose key is taken is dropped.
 std::string insert_sql(std::string_view table, size_t columns, size_t rows, bool may_repeat = false);
@@ -63,7 +66,7 @@ class StripTable {
   void write(std::vector<int64_t>& row);
 
   IntegerTable table_;
-  std::vector<Lane> lanes_;
+  std::map<int64_t, Lane> lanes_;
 };
 
 // A value for some events, which come in order of id. See @packed.

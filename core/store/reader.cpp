@@ -167,7 +167,13 @@ constexpr bool kHasDevice = kIsOperation<Row> || std::is_base_of_v<KernelActivit
 template <class Row>
 constexpr const char* kKey = std::is_same_v<Row, RunArg>       ? "run"
                              : std::is_same_v<Row, Dependency> ? "after"
+                             : std::is_same_v<Row, IdleGap>    ? "cu"
                                                                : "rowid";
+
+template <class Row>
+std::string source_of() {
+  return std::is_same_v<Row, IdleGap> ? idle_gap_rows() : Layout<Row>::kTable;
+}
 
 template <class Row>
 bool in_windows(const Selection& selection, const Row& row) {
@@ -217,7 +223,7 @@ Ns TraceReader::duration_ns() const {
 template <class Row>
 Cursor<Row> TraceReader::rows(const Selection& selection, Order order, const Narrowing& narrowing) const {
   const auto [list, unread] = column_list(database_, Layout<Row>::kTable, narrowing.unread);
-  std::string sql = fmt::format("select {} from {} where ({})", list, Layout<Row>::kTable,
+  std::string sql = fmt::format("select {} from {} where ({})", list, source_of<Row>(),
                                 narrowing.condition.empty() ? "1" : narrowing.condition);
   if (kHasDevice<Row> && selection.device != DeviceId::none) {
     sql += fmt::format(" and device = {}", number(selection.device));
@@ -242,13 +248,13 @@ Cursor<Row> TraceReader::rows(const Selection& selection, Order order, const Nar
 template <class Row>
 Cursor<Row> TraceReader::rows_between(uint32_t first, uint32_t last) const {
   return {Statement(database_, fmt::format("select * from {0} where {1} between {2} and {3} order by {1}",
-                                           Layout<Row>::kTable, kKey<Row>, first, last)),
+                                           source_of<Row>(), kKey<Row>, first, last)),
           {}};
 }
 
 template <class Row>
 int64_t TraceReader::count() const {
-  return database_.scalar(fmt::format("select count(*) from {}", Layout<Row>::kTable));
+  return database_.scalar(fmt::format("select count(*) from {}", source_of<Row>()));
 }
 
 #define XFERPROF_READABLE(Row)                                                                  \

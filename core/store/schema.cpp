@@ -89,6 +89,16 @@ std::string macro_sql(const std::string& macro, const std::string& words) {
         for_each_slot(kStretchesInRow - 1, "when {0} then s.end{0}"));
   }
 
+  // The rows of _idle_gaps, however the file holds them.
+  if (macro == "gaps") {
+    return fmt::format(
+        "(select * from _idle_gaps union all select device, cu, call, cause, start_ns, end_ns - start_ns "
+        "from "
+        "(select s.lane % {0} as device, nullif(s.lane / {0}, 0) as cu, @slot(call) as call, "
+        "@slot(cause) as cause, @stretch_times() from @stretches(_gaps)))",
+        kLanesOfACu);
+  }
+
   // The columns of a PackedColumn's table, and the value that TABLE has for ID.
   if (macro == "packed")
     return "block integer primary key, " + for_each_slot(kIdsInRow, "value{0} int", ", ");
@@ -105,8 +115,7 @@ std::string macro_sql(const std::string& macro, const std::string& words) {
   return decode_sql(macro, words);
 }
 
-std::string expand(std::string_view source) {
-  std::string sql(source.substr(source.find("\ncreate ")));
+std::string expand_macros(std::string sql) {
   for (size_t at = 0; (at = sql.find('@', at)) != std::string::npos;) {
     const size_t open = sql.find('(', at);
     const size_t close = sql.find(')', open);
@@ -116,7 +125,13 @@ std::string expand(std::string_view source) {
   return sql;
 }
 
+std::string expand(std::string_view source) {
+  return expand_macros(std::string(source.substr(source.find("\ncreate "))));
+}
+
 }  // namespace
+
+std::string idle_gap_rows() { return expand_macros("@gaps()"); }
 
 void create_schema(const Database& database) {
   database.execute(

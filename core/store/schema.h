@@ -17,6 +17,9 @@ std::string tables_sql();
 // What follows `create table` for one of them.
 std::string table_definition(const std::string& name);
 
+// A subquery that stands for the table _idle_gaps.
+std::string idle_gap_rows();
+
 struct PublicView {
   std::string name;
   std::string select;

@@ -32,9 +32,13 @@ create table if not exists _kernel_traffic (
 create table if not exists _stalls (
   device int, cu int, run int, at_ns int, end_dt int, sim_start_ns int, sim_end_ns int, running_ns int,
   kind int, source int, total_ns int);
+-- Only format 1 has rows here; later ones have them in _gaps.
 create table _idle_gaps (device int, cu int, call int, cause int, at_ns int, end_dt int);
 -- core/analysis/derive fills the tables from here to _findings; packed_tables.h explains their shapes.
 create table if not exists _states (@strip(uploading downloading computing));
+create table if not exists _state_totals (
+  device int, uploading int, downloading int, computing int, total_ns int);
+create table if not exists _gaps (@strip(cause call));
 create table if not exists _overlaps (@packed());
 create table if not exists _device_idle (device int, cause int, call int, idle_ns int);
 create table if not exists _iterations (

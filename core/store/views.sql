@@ -121,7 +121,7 @@ from _overlap o;
 create view idle_gaps as select
   g.device as device_id, g.cu as cu_id, g.at_ns as start_ns, g.at_ns + g.end_dt as end_ns,
   @IdleCause(g.cause) as cause, g.call as call_id
-from _idle_gaps g;
+from @gaps() g;
 
 create view device_idle as select
   i.device as device_id, @IdleCause(i.cause) as cause, i.call as call_id, i.idle_ns
@@ -131,6 +131,10 @@ create view device_states as select
   s.lane as device_id, @stretch_times(), @slot(uploading) as uploading, @slot(downloading) as downloading,
   @slot(computing) as computing
 from @stretches(_states);
+
+create view state_totals as select
+  t.device as device_id, t.uploading, t.downloading, t.computing, t.total_ns
+from _state_totals t;
 
 create view phases as select
   p.id, p.process as process_id,

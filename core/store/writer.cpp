@@ -102,7 +102,7 @@ void write_catalog(const Database& database, const std::string& schema, const Ca
 }
 
 using StreamedRows = std::tuple<Transfer, Run, Call, RunArg, Dependency, Buffer, Range, KernelTraffic, Stall,
-                                StateSpan, StackSample, HostWait, IdleGap>;
+                                StateSpan, StackSample, HostWait>;
 
 template <class Row, size_t index = 0>
 constexpr size_t batch_index() {
@@ -198,6 +198,5 @@ template void TraceWriter::add(const Stall&);
 template void TraceWriter::add(const StateSpan&);
 template void TraceWriter::add(const StackSample&);
 template void TraceWriter::add(const HostWait&);
-template void TraceWriter::add(const IdleGap&);
 
 }  // namespace xferprof

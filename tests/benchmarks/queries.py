@@ -3,14 +3,16 @@
     build/venv/bin/python tests/benchmarks/queries.py [--shape serial] [OPERATIONS...]
 
 Times are processor seconds of `xferprof query`. The peer is one scan of the transfers in the sqlite3 shell. The last row is
-what the derived tables add to the rest of the file. It exits with 1 if a query takes 2 s on a million operations, or more
-than 12 times as long on ten times as many, or if those tables add more than a quarter.
+by how much the file is larger than one of format 1, which has no derived views and a row for each idle gap. It exits with 1 if a query takes 2 s on a million operations, or more
+than 12 times as long on ten times as many, or if the file is larger by more than a quarter.
 """
 
 import argparse
 import re
+import sqlite3
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -21,8 +23,10 @@ from support.samples import rows, synthetic
 MOST_SECONDS, MOST_SLOWDOWN, MOST_GROWTH = 2, 12, 0.25
 # Below this, the time is that of starting the command.
 SHORTEST_SECONDS = 0.05
-DERIVED = """'_states', '_overlaps', '_device_idle', '_iterations', '_loops', '_iteration_marks', '_range_marks',
+DERIVED = """'_states', '_state_totals', '_gaps', '_overlaps', '_device_idle', '_iterations', '_loops', '_iteration_marks', '_range_marks',
              '_phases', '_path', '_findings'"""
+GAPS_AS_ROWS = """create table gaps as select device_id, cu_id, call_id, iif(cause = 'input', 0, iif(cause = 'output', 1, 2)),
+                  start_ns, end_ns - start_ns from idle_gaps"""
 PEER = "A scan of `transfers` in `sqlite3`"
 
 
@@ -36,8 +40,12 @@ def measure(trace: Path) -> dict[str, float]:
 
 
 def growth_of(trace: Path) -> float:
+    """Changes the trace."""
+    whole_bytes = trace.stat().st_size
+    with closing(sqlite3.connect(trace)) as database:
+        database.executescript(f"pragma journal_mode = off; {GAPS_AS_ROWS}")
     [(derived_bytes,)] = rows(trace, f"select sum(pgsize) from dbstat where name in ({DERIVED})")
-    return derived_bytes / (trace.stat().st_size - derived_bytes)
+    return whole_bytes / (trace.stat().st_size - derived_bytes) - 1
 
 
 def main() -> int:
@@ -61,7 +69,7 @@ def main() -> int:
     )
     for name in times[arguments.operations[0]]:
         print(f"| {name} |" + "".join(f" {seconds[name]:.2f} s |" for seconds in times.values()))
-    print("| The derived tables add |" + "".join(f" {growth:.0%} |" for growth in growths))
+    print("| Larger than format 1 by |" + "".join(f" {growth:.0%} |" for growth in growths))
     small, large = times.get(1_000_000, {}), times.get(10_000_000, {})
     missed = [
         name

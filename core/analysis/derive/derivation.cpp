@@ -23,8 +23,9 @@ Selection recorded_part(const TraceReader& trace, const Selection& selection) {
 // Joins the states that differ only in what the view does not show.
 class StateWriter {
  public:
-  StateWriter(const TraceReader& trace, const std::string& table)
-      : table_(trace.database(), table),
+  StateWriter(const TraceReader& trace, const std::string& prefix)
+      : table_(trace.database(), prefix + "_states"),
+        totals_(trace.database(), prefix + "_state_totals"),
         recorded_(recorded_part(trace, {})),
         open_(trace.catalog().devices.size() + 1) {}
 
@@ -39,6 +40,9 @@ class StateWriter {
   void finish() {
     for (size_t device = 0; device < open_.size(); ++device) write(device);
     table_.finish();
+    for (const auto& [state, total_ns] : totals_ns_)
+      totals_.add({state[0], state[1], state[2], state[3], total_ns});
+    totals_.flush();
   }
 
  private:
@@ -48,16 +52,22 @@ class StateWriter {
   };
 
   void write(size_t device) {
-    const auto& [time, counts] = open_[device];
-    if (time.length_ns() <= 0) return;
-    const auto lane = static_cast<int64_t>(device);
-    if (recorded_.windows.empty() || *std::max_element(counts.begin(), counts.end()) > 0)
-      return table_.add(lane, time, {counts[0], counts[1], counts[2]});
+    const Open& open = open_[device];
+    if (open.time.length_ns() <= 0) return;
+    const auto write_piece = [&](Interval time) {
+      const auto lane = static_cast<int64_t>(device);
+      table_.add(lane, time, {open.counts[0], open.counts[1], open.counts[2]});
+      totals_ns_[{lane, open.counts[0], open.counts[1], open.counts[2]}] += time.length_ns();
+    };
+    if (recorded_.windows.empty() || *std::max_element(open.counts.begin(), open.counts.end()) > 0)
+      return write_piece(open.time);
     // Time that was not recorded is not known to be idle.
-    for (const Interval piece : recorded_.clip(time)) table_.add(lane, piece, {0, 0, counts[2]});
+    for (const Interval piece : recorded_.clip(open.time)) write_piece(piece);
   }
 
   StripTable table_;
+  IntegerTable totals_;
+  std::map<std::array<int64_t, 4>, Ns> totals_ns_;  // by device and counts
   Selection recorded_;
   std::vector<Open> open_;
 };
@@ -133,7 +143,7 @@ Derivation::Derivation(const TraceReader& trace, Selection selection)
       clocks_(trace.catalog().devices.size() + 1) {}
 
 const Measures& Derivation::sweep(const IdleGapSink& gaps) {
-  StateWriter states(trace_, prefix_ + "_states");
+  StateWriter states(trace_, prefix_);
   measures_ =
       measure(trace_, selection_, gaps, [&](DeviceId device, const DeviceState& state, bool runs_seen) {
         const int32_t uploads = state[InFlight::upload];
@@ -185,9 +195,10 @@ std::vector<std::string> tables_of(Derived group) {
     case Derived::idle:
       return {"_device_idle"};
     case Derived::states:
-      return {"_states", "_overlaps"};
+      return {"_states", "_state_totals", "_overlaps"};
     case Derived::iterations:
-      return {"_iterations", "_loops", "_iteration_marks", "_range_marks", "_states", "_overlaps"};
+      return {"_iterations", "_loops",        "_iteration_marks", "_range_marks",
+              "_states",     "_state_totals", "_overlaps"};
     default:
       return {"_phases", "_path", "_findings"};
   }

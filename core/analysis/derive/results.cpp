@@ -5,14 +5,6 @@
 #include "core/store/packed_tables.h"
 
 namespace xferprof {
-namespace {
-
-template <class Id>
-int64_t id_or_unknown(Id id) {
-  return id == Id::none ? kUnknown : int64_t{number(id)};
-}
-
-}  // namespace
 
 void write_idle(const TraceReader& trace, const std::string& prefix, const Measures& measures) {
   IntegerTable table(trace.database(), prefix + "_device_idle");

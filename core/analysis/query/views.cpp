@@ -28,7 +28,7 @@ const std::vector<DerivedColumns> kDerivedColumns = {
     {{"transfers", "runs", "calls"}, {"iteration_id", "range_id"}, Derived::iterations, false},
     {{"iterations"}, kIterationFigures, Derived::iterations},
     {{"transfers", "runs"}, {"overlap_ns"}, Derived::states},
-    {{"device_states"}, {}, Derived::states},
+    {{"device_states", "state_totals"}, {}, Derived::states},
     {{"device_idle"}, {}, Derived::idle},
     {{"phases", "critical_path", "findings"}, {}, Derived::advice}};
 

@@ -26,8 +26,9 @@ TraceReader perhaps_without_derived_tables(TraceBuilder& host) {
   host.finish(kInstants);
   if (pick(0, 1) == 0) {
     const Database database(host.path(), Database::Mode::write, "trace");
-    for (const std::string table : {"_states", "_overlaps", "_device_idle", "_iterations", "_loops",
-                                    "_iteration_marks", "_range_marks", "_phases", "_path", "_findings"})
+    for (const std::string table :
+         {"_states", "_state_totals", "_overlaps", "_device_idle", "_iterations", "_loops",
+          "_iteration_marks", "_range_marks", "_phases", "_path", "_findings"})
       database.execute("pragma synchronous = off; drop table " + table);
     database.execute("delete from _cache");
   }
@@ -98,6 +99,13 @@ void check_scattered_operations() {
                        "select t, uploading, downloading, computing from device_states cross join n "
                        "on t >= start_ns and t < end_ns order by t",
                        options) == states);
+  RC_ASSERT(
+      query_rows(trace,
+                 "select uploading, downloading, computing, total_ns from state_totals order by 1, 2, 3",
+                 options) == query_rows(trace,
+                                        "select uploading, downloading, computing, sum(end_ns - start_ns) "
+                                        "from device_states group by 1, 2, 3 order by 1, 2, 3",
+                                        options));
   RC_ASSERT(query_rows(trace, "select total(idle_ns) from device_idle", options) ==
             QueryRows({std::to_string(idle_ns)}));
 }
