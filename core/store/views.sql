@@ -160,7 +160,7 @@ from _loops l cross join _iterations i on i.id between l.first and l.last;
 create view critical_path as select
   s.first + k.n as position,
   case @slot(kind) when 0 then 'upload' when 1 then 'compute' when 2 then 'download' when 3 then 'copy'
-    when 4 then 'host' when 5 then 'call' when 6 then 'latency' end as kind,
+    when 4 then 'host' when 5 then 'call' when 6 then 'latency' when 7 then 'profiler' end as kind,
   @stretch_times(),
   coalesce((select o.call from _transfers o where o.id = @slot(event)),
            (select o.call from _runs o where o.id = @slot(event)),
