@@ -153,13 +153,18 @@ class Predictor {
     }
     double changed_ns = 0;
     double unreplayed_ns = 0;
+    bool has_effect = false;
     for (const Piece& piece : model_.pieces) {
       Outcome outcome = replay_changed(model_, piece, changes_, {});
       const Obstacle refusal = outcome.obstacle;
       const Changes changes = refusal ? only_resources(changes_) : changes_;
       parts_.push_back(
           {refusal ? replay_changed(model_, piece, changes, {}) : std::move(outcome), changes, refusal});
-      if (!refusal) changed_ns += piece.stands_for_ns();
+      if (!refusal) {
+        changed_ns += piece.stands_for_ns();
+        const Ns length_ns = parts_.back().outcome.schedule.length_ns();
+        has_effect = has_effect || std::abs(ratio(length_ns, piece.replayed_ns) - 1) > kModelError;
+      }
       if (parts_.back().outcome.obstacle) unreplayed_ns += piece.stands_for_ns();
     }
     const Part* refused = nullptr;
@@ -170,8 +175,9 @@ class Predictor {
       if (part.refusal && (refused == nullptr || part_ns > refused->outcome.rewrite.piece.stands_for_ns()))
         refused = &part;
     }
-    const bool too_little =
-        changed_ns <= kNegligibleShare * all_ns || unreplayed_ns > kNegligibleShare * all_ns;
+    // "No gain" from the lesser phases would hide why the main one cannot be changed.
+    const double too_little_ns = (has_effect ? kNegligibleShare : 0.5) * all_ns;
+    const bool too_little = changed_ns <= too_little_ns || unreplayed_ns > kNegligibleShare * all_ns;
     return refused != nullptr && too_little ? refused->refusal : Obstacle();
   }
 
