@@ -352,6 +352,7 @@ def test_movers_that_are_never_polled_are_bounded_and_no_busy_device(on_zynq):
         ("idma", "data", "packed", 64),
     ]
     assert json.loads(xferprof("report", trace.path, "--format", "json").stdout)["verdict"]["limit"] == "host"
+    assert trace.value("select sum(duration_ns) <= max(end_ns) - min(start_ns) from iterations")
 
 
 def test_every_route_to_a_register_is_seen_and_none_is_read_by_the_profiler(on_zynq):

@@ -160,6 +160,8 @@ void IterationMarker::add(const Transfer& transfer) {
 void IterationMarker::add(const Run& run) {
   if (run.kind == RunKind::continuous) return;
   Event& event = hold(run, Share::compute);
+  // Its end is only the next start, or the program's last record, and would stretch the iteration to there.
+  if (end_unseen(run)) event.part.time.end_ns = event.part.time.start_ns;
   if (!finished(run) || run.device == DeviceId::none) return;
   const uint32_t iteration = count_off(*event.thread, anchor_of(run));
   if (iteration == 0) return;
