@@ -29,6 +29,27 @@ def test_the_pynq_tutorial(tmp_path):
         assert Trace(tmp_path / name).value("select count(*) from transfers where kind = 'stream'") == 80
 
 
+def test_the_emulation_tutorial(tmp_path):
+    steps = follow(ROOT / "docs/tutorials/emulation.md", "emulation", tmp_path)
+    report, comparison = (step.output for step in steps if step.block["shown"])
+    assert "PROJECTION" in report and "U250" in report
+    assert "times as fast" in comparison
+    for name in ("serial.db", "pipelined.db"):
+        assert Trace(tmp_path / name).rows("select count(*), sum(bytes) from transfers") == [
+            (36, 36 * 65536 * 4)
+        ]
+
+
+def test_the_sql_tutorial(tmp_path):
+    steps = follow(ROOT / "docs/tutorials/sql.md", "card", tmp_path)
+    shown = [step for step in steps if step.block["shown"]]
+    for step in shown:
+        assert step.output.split("\n")[0].split() == step.block["shown"].split("\n")[0].split()
+    assert shown[2].output.split("\n")[2].split()[:3] == ["weights", "21", "30"]
+    uploads = "select count(*) from transfers t join buffers b on b.id = t.buffer_id where b.name = 'weights'"
+    assert [Trace(tmp_path / name).value(uploads) for name in ("before.db", "after.db")] == [30, 1]
+
+
 @each_page
 def test_every_link_leads_somewhere(page):
     broken = []
