@@ -63,7 +63,12 @@ def test_a_merge_keeps_the_callers_and_has_each_site_once(tmp_path: Path) -> Non
     assert chains(merged, SOURCE, "transfer") == chains(first, SOURCE, "transfer") + chains(
         second, SOURCE, "transfer"
     )
-    assert merged.value("select count(*) from _sites") == first.value("select count(*) from _sites")
+    assert (
+        merged.rows(
+            "select 1 from _sites group by file, function, line, outer_site, sampled having count(*) > 1"
+        )
+        == []
+    )
 
 
 @pytest.mark.parametrize("coroutine", [0, 1])

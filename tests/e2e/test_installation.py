@@ -67,7 +67,7 @@ def test_zsh_completes_in_a_real_shell(prefix, tmp_path):
     script = """
         zmodload zsh/zpty; zpty shell zsh -f -i
         zpty -w shell 'fpath=("$FUNCTIONS" $fpath); autoload compinit; compinit -u -D; xferprof() { print "got:${*}:end" }'
-        zpty -w shell $'xferprof que\\t--nam\\texposed\\t--format js\\t'
+        zpty -w shell $'xferprof que\\t--nam\\texposed_tr\\t--format js\\t'
         zpty -r shell seen '*got:q*:end*'; print -r -- $seen"""
     environment = {**os.environ, "FUNCTIONS": str(prefix / "share/zsh/site-functions"), "TERM": "dumb"}
     assert (

@@ -140,7 +140,8 @@ def test_a_snapshot_is_a_finished_trace_and_the_recording_goes_on(tmp_path, opti
     first_ns, last_ns = snapshot.rows(
         "select min(queued_ns), max(first_done_ns) from runs where status = 'ok'"
     )[0]
-    true_count = sum(first_ns < entry.end_ns - snapshot.zero_ns() <= last_ns for entry in truth.of("run"))
+    zero_ns = snapshot.zero_ns()
+    true_count = sum(first_ns < entry.end_ns - zero_ns <= last_ns for entry in truth.of("run"))
     assert (
         snapshot.value("select count(*) from runs where status = 'ok'") == true_count < len(truth.of("run"))
     )

@@ -79,4 +79,4 @@ def test_the_zynq_example_can_be_run_twice(tmp_path, monkeypatch):
     notebook.cells += cells(*(cell.source for cell in notebook.cells if cell.source.startswith("%%"))).cells
     run_notebook(notebook, tmp_path, monkeypatch, ON_MODELLED_ZYNQ)
     assert outputs(notebook, "error") == []
-    assert [Trace(tmp_path / f"{name}.db").value(SENT) for name in ("serial", "doubled")] == [80, 80]
+    assert [Trace(tmp_path / f"dma_{name}.db").value(SENT) for name in ("serial", "doubled")] == [80, 80]

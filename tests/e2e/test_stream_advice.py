@@ -9,7 +9,7 @@ LOOP = """
     zynq_board.BUSY_NS = 20_000_000
     engine, samples, scores = dma(board), allocate(4096, "u4"), allocate(1024, "u4")
     for _ in range(8):
-        time.sleep(0.02)
+        zynq_board.work(0.02)
         engine.recvchannel.transfer(scores)
         engine.sendchannel.transfer(samples)
         engine.sendchannel.wait()

@@ -21,6 +21,12 @@ inline void sleep_us(long microseconds) {
 
 inline int64_t monotonic_ns() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
+// Stands for the host's own work, which a sleep would not.
+inline void spin_us(long microseconds) {
+  for (const int64_t end_ns = monotonic_ns() + 1000 * microseconds; monotonic_ns() < end_ns;) {
+  }
+}
+
 #define REQUIRE(condition) \
   ((condition) ? void() : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), _Exit(99)))
 

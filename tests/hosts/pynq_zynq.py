@@ -7,7 +7,6 @@ import asyncio
 import contextlib
 import json
 import sys
-import time
 
 import zynq_board
 from pynq import MMIO, allocate
@@ -60,7 +59,7 @@ def movers(board):
     results = allocate(1024, "u4")
     yield
     for _ in range(3):
-        time.sleep(0.02)
+        zynq_board.work(0.02)
         packed.flush()
         odma.write(0x10, results.device_address & 0xFFFFFFFF)
         odma.write(0x14, results.device_address >> 32)

@@ -46,7 +46,7 @@ void migrating_loop() {
     if (i >= depth()) {
       OK(clWaitForEvents(1, &slot.events[2]));
       REQUIRE(slot.memory[2][0] == 2 * (i - depth()));
-      if (option("host_us", 0) > 0) sleep_us(option("host_us", 0));
+      spin_us(option("host_us", 0));
     }
     if (i >= iterations()) continue;
     slot.memory[0][0] = slot.memory[1][0] = i;

@@ -21,8 +21,9 @@ def loop(overlay, iterations=24, depth=1, elements=131072, cus=1, slices=0, host
             handles[i % depth].wait()
             total.sync_from_device()
             assert total[-1] == 2 * (i - depth)
-            if host_us:
-                time.sleep(host_us / 1e6)
+            end = time.monotonic() + host_us / 1e6
+            while time.monotonic() < end:
+                pass
         if i < iterations:
             a, b, total = sets[i % len(sets)]
             a[-1] = b[-1] = i

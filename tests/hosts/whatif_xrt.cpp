@@ -20,9 +20,7 @@ int elements_of(int iteration) {
   return option("uneven", 0) == 0 ? most_elements() : most_elements() / 8 * (1 + iteration * 5 % 8);
 }
 
-void work_on_host() {
-  if (option("host_us", 0) > 0) sleep_us(option("host_us", 0));
-}
+void work_on_host() { spin_us(option("host_us", 0)); }
 
 // The buffers of one iteration in flight: its own, or with slices=1 that iteration's part of three large
 // ones.

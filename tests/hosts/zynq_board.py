@@ -248,6 +248,13 @@ def interrupts(board, name, core, *pins):
     return {pin: {"fullpath": f"{name}/{pin}"} for pin in pins}
 
 
+def work(seconds):
+    """Stands for the host's own code, which a sleep would not."""
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        pass
+
+
 def open_board(on_xrt):
     Device.active_device = BoardOnXrt() if on_xrt else BoardWithoutXrt()
     return Device.active_device

@@ -22,8 +22,8 @@ std::optional<Remark> note_on(const Catalog& catalog, const KernelUse& use) {
   const std::string& name = catalog.text(catalog.compute_units[use.cu].name);
   if (const std::optional<StallKind> kind = starved_by(use)) {
     const bool memory = *kind == StallKind::memory;
-    return Remark{memory && use.memory_stall_is_inferred ? "kernel.starved_by_handshakes"
-                                                         : "kernel.starved_by_" + std::string(name_of(*kind)),
+    return Remark{memory && use.memory_stall_is_inferred ? "kernel.starved_by.handshakes"
+                                                         : "kernel.starved_by." + std::string(name_of(*kind)),
                   {{"cu", name},
                    {"stalled_share", *use.stalled_share(*kind)},
                    {"bursts", memory ? short_bursts(catalog, use) : Remarks()}}};

@@ -5,22 +5,22 @@ namespace xferprof {
 
 Phrases kernels_phrases() {
   return {
-      {"kernel.starved_by_memory",
+      {"kernel.starved_by.memory",
        "{cu}[ (like {twins:other CU})] is starved by memory, not computing: it waits for {stalled_share} of "
        "its "
        "running time.[ {bursts}]"},
-      {"kernel.starved_by_handshakes",
+      {"kernel.starved_by.handshakes",
        "{cu}[ (like {twins:other CU})] is starved by memory, by its ports' handshakes: they wait, and move "
        "nothing, for {stalled_share} of its running time. A kernel that reads ahead may be computing "
        "meanwhile.[ {bursts}]"},
       {"kernel.short_bursts",
        "Bursts on {port} average {burst_bytes}: longer ones, or more in flight, would hide the memory's "
        "latency."},
-      {"kernel.starved_by_stream",
+      {"kernel.starved_by.stream",
        "{cu}[ (like {twins:other CU})] waits on a stream for {stalled_share} of its running time: look at "
        "what is "
        "at the other end."},
-      {"kernel.starved_by_dataflow",
+      {"kernel.starved_by.dataflow",
        "In {cu}[ (like {twins:other CU})], dataflow processes wait for each other for {stalled_share} of its "
        "running time: look for the slowest, or a FIFO that is too short."},
       {"kernel.tiny_bursts",
