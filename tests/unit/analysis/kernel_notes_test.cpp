@@ -36,9 +36,9 @@ class CountedCu {
 
 TEST(KernelNotes, ACuIsStarvedByWhatItWaitsForMostOfTheTime) {
   EXPECT_EQ(CountedCu().stalled(StallKind::memory, 400'000).note(), "");
-  EXPECT_EQ(CountedCu().stalled(StallKind::stream, 600'000).note(), "kernel.starved_by_stream");
+  EXPECT_EQ(CountedCu().stalled(StallKind::stream, 600'000).note(), "kernel.starved_by.stream");
   EXPECT_EQ(CountedCu().stalled(StallKind::memory, 600'000).stalled(StallKind::dataflow, 900'000).note(),
-            "kernel.starved_by_memory");
+            "kernel.starved_by.memory");
 }
 
 TEST(KernelNotes, APortThatSeldomRestsIsFull) {
