@@ -27,8 +27,8 @@ void Names::keep(const journal::Head& head, Record Entry::*field) {
   }
 }
 
-Names::Names(Catalog& catalog, SourceLines& lines, const std::string& path)
-    : catalog_(catalog), lines_(lines) {
+Names::Names(Catalog& catalog, SourceLines& lines, FileAliases& aliases, const std::string& path)
+    : catalog_(catalog), lines_(lines), aliases_(aliases) {
   if (!path.empty()) reader_.emplace(path);
   read_on();
 }
@@ -69,7 +69,7 @@ bool Names::read_on() {
         break;
       case Type::file_alias:
         if (const auto* alias = journal::record_as<journal::FileAlias>(*head)) {
-          aliases_[alias->file] = alias->alias;
+          if (!string(alias->file).empty()) aliases_[string(alias->file)] = string(alias->alias);
           in_time = in_time && files_in_use_.count(alias->file) == 0;
         }
         break;
@@ -98,15 +98,18 @@ TextId Names::text(journal::Text text) {
   return entry != nullptr ? entry->text_id : TextId::none;
 }
 
+SourceLine Names::python_line(const journal::SourceSite& source) const {
+  const auto alias = aliases_.find(string(source.file));
+  return {alias != aliases_.end() ? alias->second : string(source.file), static_cast<int>(source.line),
+          string(source.function)};
+}
+
 std::vector<SourceLine> Names::python_frames(const Entry& site) {
   std::vector<SourceLine> frames;
   for (const Entry* frame = &site; frame != nullptr && frames.size() < kLongestChain;
        frame = find(number(frame->source.outer), Type::source_site)) {
-    const journal::SourceSite& source = frame->source;
-    files_in_use_.insert(source.file);
-    const auto alias = aliases_.find(source.file);
-    frames.push_back({string(alias != aliases_.end() ? alias->second : source.file),
-                      static_cast<int>(source.line), string(source.function)});
+    files_in_use_.insert(frame->source.file);
+    frames.push_back(python_line(frame->source));
   }
   return frames;
 }
@@ -146,9 +149,8 @@ Names::Entry* Names::find_frame(journal::Site site) {
 
 std::vector<SourceLine> Names::sampled_frames(const Entry& frame) {
   if (frame.type == Type::source_site) {
-    const std::string& file = string(frame.source.file);
-    if (is_pythons_plumbing(file)) return {};
-    return {{file, static_cast<int>(frame.source.line), string(frame.source.function)}};
+    if (is_pythons_plumbing(string(frame.source.file))) return {};
+    return {python_line(frame.source)};
   }
   const Entry* module = find(frame.frame.module, Type::module);
   if (module == nullptr || module->text.rfind('/', 0) != 0) return {};

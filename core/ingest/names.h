@@ -9,10 +9,13 @@
 
 namespace xferprof::ingest {
 
+// What users call a file, as `In[7]` for the one that holds a notebook's cell. Calls and samples share these.
+using FileAliases = std::map<std::string, std::string>;
+
 class Names {
  public:
   // `path` may be empty, or the file damaged: what is not there has no name.
-  Names(Catalog& catalog, SourceLines& lines, const std::string& path);
+  Names(Catalog& catalog, SourceLines& lines, FileAliases& aliases, const std::string& path);
 
   // Takes in the names that were given since. Returns false if one would have changed a site that is in use.
   bool read_on();
@@ -58,15 +61,16 @@ class Names {
   std::vector<SourceLine> python_frames(const Entry& site);
   std::vector<SourceLine> native_frames(const Entry& site);
   SiteId resolve(const Entry& site);
+  SourceLine python_line(const journal::SourceSite& source) const;
   Entry* find_frame(journal::Site site);
   std::vector<SourceLine> sampled_frames(const Entry& frame);
 
   Catalog& catalog_;
   SourceLines& lines_;
+  FileAliases& aliases_;
   std::optional<journal::StreamReader> reader_;
   std::set<journal::Text> files_in_use_;
   std::vector<Entry> entries_;  // by id, from 1
-  std::map<journal::Text, journal::Text> aliases_;
   std::optional<journal::Process> process_;
   std::string command_;
   bool damaged_ = false;

@@ -26,7 +26,7 @@ class Observations {
  public:
   Observations(Recording& recording, std::deque<ProcessIngest>& processes)
       : context_(recording.context),
-        names_(context_.catalog, recording.lines, path_of(journal::kStacksFile)) {
+        names_(context_.catalog, recording.lines, recording.aliases, path_of(journal::kStacksFile)) {
     for (ProcessIngest& process : processes)
       by_pid_[context_.catalog.processes[process.id()].pid].push_back(&process);
   }

@@ -5,7 +5,7 @@ namespace xferprof::ingest {
 ProcessIngest::ProcessIngest(Recording& recording, const std::string& names_path)
     : recording_(recording),
       context_(recording.context),
-      names_(context_.catalog, recording.lines, names_path),
+      names_(context_.catalog, recording.lines, recording.aliases, names_path),
       buffers_(context_, recording.devices, recording.parameters),
       commands_(context_, recording.operations, recording.overhead) {
   Process row{{}, context_.host, context_.catalog.intern(names_.command())};

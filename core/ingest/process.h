@@ -14,6 +14,7 @@ struct Recording {
       : context(shared), devices(shared), parameters(shared.catalog), operations(shared, parameters) {}
   Context& context;
   SourceLines lines;
+  FileAliases aliases;
   Devices devices;
   Parameters parameters;
   Operations operations;

@@ -10,7 +10,8 @@ namespace xferprof {
 
 // Empty if its process was killed, so that nothing is waiting.
 std::string StuckWatch::describe(const JournalTail::OpenInProcess& open, int64_t time_ns) {
-  ingest::Names names(catalog_, lines_, open.names_path);
+  ingest::FileAliases aliases;
+  ingest::Names names(catalog_, lines_, aliases, open.names_path);
   if (!names.process() || !is_running(static_cast<int>(names.process()->head.id))) return "";
   const OpenWork& work = open.work;
   std::string place;

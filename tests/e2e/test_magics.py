@@ -1,8 +1,10 @@
 """%xferprof and %%xferprof, as a notebook's user meets them, in a real kernel."""
 
+import json
+
 import nbformat
 import pytest
-from support.card import ROOT, Trace
+from support.card import ROOT, Trace, xferprof
 from support.notebooks import ON_MODELLED_ZYNQ, cells, outputs, run_notebook
 
 SETUP = """\
@@ -80,3 +82,12 @@ def test_the_zynq_example_can_be_run_twice(tmp_path, monkeypatch):
     run_notebook(notebook, tmp_path, monkeypatch, ON_MODELLED_ZYNQ)
     assert outputs(notebook, "error") == []
     assert [Trace(tmp_path / f"dma_{name}.db").value(SENT) for name in ("serial", "doubled")] == [80, 80]
+
+
+def test_a_cells_own_function_is_its_hot_spot(run, tmp_path):
+    run(
+        "import time\ndef pack():\n    end = time.thread_time() + 0.1\n    while time.thread_time() < end: pass",
+        "%%xferprof --quiet -o cell.db\nfor _ in range(5):\n    send()\n    pack()",
+    )
+    spots = json.loads(xferprof("report", tmp_path / "cell.db", "--format", "json").stdout)["hot_spots"]
+    assert (spots[0]["function"], spots[0]["file"]) == ("pack", "In[2]")
