@@ -25,10 +25,16 @@ int64_t processor_time_ns() {
   }
 }
 
+#if __has_cpp_attribute(gnu::noipa)
+#define KEPT_APART [[gnu::noipa]]
+#else
+#define KEPT_APART [[gnu::noinline]]
+#endif
+
 // These have 60%, 28% and 12% of the host's time. The second is only reached through another function.
-[[gnu::noipa]] void decode(long unit_us) { work_us(15 * unit_us); }
-[[gnu::noipa]] void sharpen(long unit_us) { work_us(7 * unit_us); }
-[[gnu::noipa]] void filter(long unit_us) {
+KEPT_APART void decode(long unit_us) { work_us(15 * unit_us); }
+KEPT_APART void sharpen(long unit_us) { work_us(7 * unit_us); }
+KEPT_APART void filter(long unit_us) {
   sharpen(unit_us);
   asm volatile("");  // no tail call
 }

@@ -31,11 +31,9 @@ void try_replay(Piece& piece) {
   const Graph& graph = piece.graph;
   if (2 * graph.tasks_without_call > graph.program.tasks.size()) {
     piece.obstacle = {"declined.no_calls"};
-  } else if (has_wrong_clock(graph)) {
-    piece.obstacle = {"declined.contradiction"};
   } else if (piece.streams && !are_packets(graph)) {
     piece.obstacle = {"declined.streams"};
-  } else if (const std::optional<Schedule> replay = simulate(graph.program); !replay) {
+  } else if (const auto replay = has_wrong_clock(graph) ? std::nullopt : simulate(graph.program); !replay) {
     piece.obstacle = {"declined.contradiction"};
   } else {
     piece.replayed_ns = replay->length_ns();

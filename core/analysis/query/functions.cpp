@@ -26,7 +26,7 @@ void add_value(sqlite3_context* context, int count, sqlite3_value** arguments) t
   if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return;
   if (!is_number(arguments[0]))
     return sqlite3_result_error(context, "percentile() and median() take numbers, and got a text", -1);
-  auto** group = static_cast<Numbers**>(sqlite3_aggregate_context(context, sizeof(Numbers*)));
+  auto** group = static_cast<Numbers**>(sqlite3_aggregate_context(context, sizeof(void*)));
   if (group == nullptr) return sqlite3_result_error_nomem(context);
   if (*group == nullptr) *group = new Numbers{{}, percent};
   if ((*group)->percent != percent)

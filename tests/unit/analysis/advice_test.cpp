@@ -63,8 +63,8 @@ TEST(Turns, AKernelThatNeedsAnothersResultMustWait) {
 TEST(Findings, OneCuIsSlowerThanItsTwins) {
   for (const size_t slow : {0, 2}) {
     TraceBuilder host;
-    std::vector<CuId> cus;
-    for (int i = 0; i < 4; ++i) cus.push_back(host.cu("vadd"));
+    std::vector<CuId> cus(4);
+    for (CuId& cu : cus) cu = host.cu("vadd");
     for (Ns now_ns = 0; now_ns < 160_ms; now_ns += 16_ms) {
       std::vector<xferprof::Run*> runs;
       for (size_t at = 0; at < cus.size(); ++at) {
@@ -80,7 +80,7 @@ TEST(Findings, OneCuIsSlowerThanItsTwins) {
     EXPECT_EQ(figure_of<std::string>(finding.evidence, "cu"), "vadd_" + std::to_string(slow + 1));
     EXPECT_NEAR(finding.saving_ns, 10 * 8_ms, 300_us);
     // Each run is an iteration, and the slow CU does every fourth.
-    EXPECT_NEAR(loop_of(summary).perfect_period_ns(), 16_ms / 4, 200_us);
+    EXPECT_NEAR(loop_of(summary).perfect_period_ns(), 4_ms, 200_us);
   }
 }
 
