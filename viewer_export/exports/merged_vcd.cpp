@@ -1,6 +1,6 @@
 #include "viewer_export/exports/merged_vcd.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <deque>

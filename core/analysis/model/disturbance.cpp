@@ -1,6 +1,6 @@
 #include "core/analysis/model/disturbance.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
