@@ -114,5 +114,5 @@ def test_the_manuals_job_posts_the_difference_and_fails_on_a_regression(tmp_path
     for script, status in (record, 0), (post, 0), (gate, 1):
         result = execute(["bash", "-ec", script], cwd=tmp_path, env=env, status=status)
     assert "FAIL  vadd median_ns" in result.stdout
-    assert re.search(r"\| vadd median\\?_ns \|", (tmp_path / "posted.md").read_text())
+    assert re.search(r"\| vadd median\\?_ns +\|", (tmp_path / "posted.md").read_text())
     assert (tmp_path / "compare.html").exists()

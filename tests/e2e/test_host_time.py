@@ -73,9 +73,10 @@ def test_functions_are_named_with_their_shares(working):
 
 def test_samples_add_up_to_the_processor_time_and_have_whole_stacks(working):
     in_decode = "stack_id in (select stack_id from frames where function like '%decode(%')"
-    assert working.value(f"select sum(weight_ns) from samples where {in_decode}") == pytest.approx(
-        900e6, rel=0.1
-    )
+    sampled_ns = working.value(f"select sum(weight_ns) from samples where {in_decode}")
+    # The kernel's sampling clock also counts the time for which a hypervisor took the processor away.
+    running_ns = working.value("select sum(end_ns - start_ns) from thread_states where state = 'running'")
+    assert 0.9 * 900e6 <= sampled_ns <= 1.1 * (running_ns - 600e6)  # the other functions take 600 ms
     stack = working.value("select max(stack_id) from frames where function like '%sharpen%' and depth = 1")
     names = working.column("select function from frames where stack_id = ? order by depth", stack)
     assert names[0] == "work_us" and "filter" in names[2] and "works" in names[3] and names[-1] == "main"

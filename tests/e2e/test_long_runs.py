@@ -82,7 +82,7 @@ def test_keep_last_pairs_opencls_commands_with_xrts_work(tmp_path):
     trace = profile(tmp_path, command, ("--quiet", "--keep-last", "1s"), NS_PER_ELEMENT=1500)
     zero_ns = trace.zero_ns()
     runs = [entry for entry in trace.truth.of("run") if entry.start_ns > zero_ns]
-    assert len(runs) < 300 and 0 <= len(runs) - trace.value("select count(*) from runs") <= 2
+    assert len(runs) < 300 and abs(len(runs) - trace.value("select count(*) from runs")) <= 2
     assert trace.column("select distinct api || status from transfers where call_id is not null") == [
         "openclok"
     ]

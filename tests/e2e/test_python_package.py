@@ -1,6 +1,7 @@
 """The Python package: what it says of a trace, its notebook form, and its installation."""
 
 import json
+import os
 import re
 import sys
 from unittest.mock import ANY
@@ -188,12 +189,14 @@ def test_emulation_chosen_in_a_running_kernel_and_stacked_over_timeit(tmp_path, 
     )
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1800)
 def test_a_wheel_built_from_a_git_url_gives_the_module_and_the_command(tmp_path):
     quickly = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
     execute([PYTHON, "-m", "venv", tmp_path / "venv"])
     pip = [tmp_path / "venv/bin/pip", "--disable-pip-version-check"]
-    execute([*pip, "wheel", quickly, "-w", tmp_path, f"git+file://{ROOT}"])
+    # With more, the compilers would starve the tests that run beside this one.
+    one_job = {**os.environ, "CMAKE_BUILD_PARALLEL_LEVEL": "1"}
+    execute([*pip, "wheel", quickly, "-w", tmp_path, f"git+file://{ROOT}"], env=one_job)
     execute([*pip, "install", *tmp_path.glob("xferprof-*.whl")])
     result = execute(
         [tmp_path / "venv/bin/xferprof", "run", "-o", "t.db", "--", host("serial"), xclbin("basic")],
