@@ -19,6 +19,13 @@ CYCLE_NS, PROLOGUE_NS = float(os.environ.get("CARD_NS_PER_ELEMENT", 10 / 3)), 20
 CUS = {0x1800000: "vadd_1", 0x1810000: "vadd_2"}
 
 
+def sums_of(a, b):
+    """Of 32-bit elements, all at once. Their top bits are added apart, so that none carries into the next."""
+    tops = int.from_bytes(b"\0\0\0\x80" * (len(a) // 4), "little")
+    x, y = int.from_bytes(a, "little"), int.from_bytes(b, "little")
+    return (((x & ~tops) + (y & ~tops)) ^ ((x ^ y) & tops)).to_bytes(len(a), "little")
+
+
 class Simulator:
     def __init__(self):
         self.began_ns = time.monotonic_ns()
@@ -64,10 +71,7 @@ class Simulator:
             self.memory(self.registers[cu + at] | self.registers[cu + at + 4] << 32, size)
             for at in (0x10, 0x1C, 0x28)
         )
-        # The tests' sums never carry from one element into the next.
-        out[:] = (int.from_bytes(a, "little") + int.from_bytes(b, "little")).to_bytes(size + 1, "little")[
-            :size
-        ]
+        out[:] = sums_of(a, b)
         self.log("run", CUS[cu], start_ns, end_ns, 0)
         with open("timeline_kernels.csv", "a") as timeline:
             timeline.write(
