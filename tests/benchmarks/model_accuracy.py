@@ -4,7 +4,8 @@
     model_accuracy.py score FOLDER [--misses]         runs only `report` and `whatif`, on those traces
     model_accuracy.py compare FOLDER OTHER            how far two folders' truths differ, as of card and simulation
 
-`measure` skips programs that the folder already has, unless other work on the machine disturbed them. `score`
+On the card, `measure` needs the right to real-time priorities (`ulimit -r 2`, or root).
+It skips programs that the folder already has, unless other work on the machine disturbed them. `score`
 exits with 1 if a target is missed. docs/testing.md gives the rules.
 """
 
@@ -54,7 +55,9 @@ def measure_all(arguments: argparse.Namespace) -> int:
         if arguments.synthetic:
             bench = Simulation(scratch)
         else:
-            bench = SoftwareCard(scratch, stack.enter_context(cpus_awake()), arguments.attempts)
+            bench = SoftwareCard(
+                scratch, stack.enter_context(cpus_awake()), arguments.attempts, real_time=True
+            )
         disturbed = sum(measure(seed, bench, folder)["disturbed_runs"] > 0 for seed in seeds)
     print(f"Measured {len(seeds)} programs.")
     if disturbed:

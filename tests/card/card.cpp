@@ -182,6 +182,7 @@ void Card::interrupt(const Command& command, ert_cmd_state state, int64_t start_
 }
 
 void Card::deliver_interrupts() {
+  outrank_host();
   for (Lock lock(mutex);; interrupts_.pop_front()) {
     interrupt_raised_.wait(lock, [&] { return !interrupts_.empty(); });
     const Interrupt next = interrupts_.front();

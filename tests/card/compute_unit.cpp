@@ -68,6 +68,7 @@ uint32_t ComputeUnit::read_register(uint32_t index) {
 }
 
 void ComputeUnit::serve() {
+  outrank_host();
   for (Lock lock(card_.mutex);;) {
     work_.wait(lock, [&] { return !queue_.empty() || (registers_[0] & kStart) != 0; });
     std::optional<Command> command;

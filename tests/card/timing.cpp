@@ -1,6 +1,7 @@
 #include "tests/card/timing.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -28,6 +29,13 @@ void wait_until(int64_t time_ns) {
   const timespec wake{wake_ns / 1'000'000'000, wake_ns % 1'000'000'000};
   while (now_ns() < wake_ns) clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, nullptr);
   while (now_ns() < time_ns) continue;
+}
+
+void outrank_host() {
+  sched_param own{};
+  if (sched_getscheduler(0) != SCHED_FIFO || sched_getparam(0, &own) != 0) return;
+  ++own.sched_priority;
+  if (sched_setparam(0, &own) != 0) abort();
 }
 
 void log_truth(const char* what, unsigned card, const std::string& where, int64_t start_ns, int64_t end_ns,

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import resource
+import shutil
+import statistics
 import time
 from pathlib import Path
 
@@ -65,13 +67,18 @@ class SoftwareCard(Bench):
 
     The processors' time that went neither to this process and its children nor to the spinners went to something
     else on the machine. A run that lost too much in that way is repeated.
+
+    With `real_time`, which takes privileges, hosts run at a real-time priority and the card's threads above them.
+    Without it, the kernel lets two busy threads share a processor for many ms while another is idle, and spans vary by
+    a third.
     """
 
     repeats = 3
     MOST_LOST = 0.1  # of one processor
 
-    def __init__(self, scratch: Path, spinners: list[int], attempts: int) -> None:
+    def __init__(self, scratch: Path, spinners: list[int], attempts: int, real_time: bool = False) -> None:
         super().__init__(scratch)
+        self.priority = ["chrt", "--fifo", 1] if real_time else []
         self.spinners, self.attempts = spinners, attempts
         self.disturbed_runs = 0  # for which every attempt was
 
@@ -84,7 +91,7 @@ class SoftwareCard(Bench):
     def run(self, program: Program, faster: str | None, prefix: list[object]) -> int:
         design, log = self.scratch / "design.xclbin", self.scratch / "card.log"
         design.write_bytes(design_with(program.cus))
-        command = [*prefix, host("oracle_host"), *self.arguments(program, faster), design]
+        command = [*prefix, *self.priority, host("oracle_host"), *self.arguments(program, faster), design]
         environment = card_environment(log, **self.settings(program, faster))
         spans_ns = []
         for _ in range(self.attempts):
@@ -102,4 +109,9 @@ class SoftwareCard(Bench):
         return self.run(program, faster, [])
 
     def record(self, program: Program, trace: Path) -> None:
-        self.run(program, None, [XFERPROF, "run", "--quiet", "--force", "-o", trace, "--"])
+        """Like every other experiment, it is repeated, and the run of the median span is kept."""
+        traces = [self.scratch / f"{number}.db" for number in range(self.repeats)]
+        spans_ns = [
+            self.run(program, None, [XFERPROF, "run", "-q", "--force", "-o", each, "--"]) for each in traces
+        ]
+        shutil.move(traces[spans_ns.index(statistics.median_low(spans_ns))], trace)

@@ -63,7 +63,7 @@ def measure(seed: int, bench: Simulation | SoftwareCard, folder: Path) -> dict:
     simulation.scratch.mkdir(exist_ok=True)
     facts = simulation.facts(program)
     bench.record(program, folder / f"{seed}.db")
-    span_ns = bench.span_ns(program)
+    span_ns = median_span_ns(bench, program)
     truth = {
         "seed": seed,
         "description": program.describe(),
