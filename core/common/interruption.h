@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <string>
 
 namespace xferprof {
@@ -29,6 +30,23 @@ class OnInterruption {
   Action action_;
   std::string text_;
   std::atomic<const OnInterruption*>* slot_ = nullptr;
+};
+
+// A thread that is made while this lives gets no signals. They are for the main thread, which passes them on
+// or ends.
+class SignalsHeld {
+ public:
+  SignalsHeld() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
 };
 
 }  // namespace xferprof

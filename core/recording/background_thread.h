@@ -4,10 +4,10 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 
+#include "core/common/interruption.h"
 #include "core/store/ids.h"
 
 namespace xferprof {
@@ -23,17 +23,12 @@ class BackgroundThread {
   // The recording must be able to do without the work, which is left undone if no thread can be made.
   template <class Work>
   void start(Work work) {
-    // The main thread waits for signals, and passes them on.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const SignalsHeld held;
     try {
       thread_ = std::thread(std::move(work));
     } catch (const std::system_error&) {
       stopping_ = true;
     }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
   // For the thread. Returns false, at once, when it is to end.

@@ -4,9 +4,11 @@
 
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include "core/common/error.h"
 #include "core/common/file_kind.h"
+#include "core/common/interruption.h"
 #include "core/common/strings.h"
 #include "core/store/ids.h"
 
@@ -29,6 +31,15 @@ struct SqliteHeader {
   bool has_log = false;  // it is in WAL mode
 };
 
+thread_local bool in_job = false;
+
+struct InJob {
+  InJob() { in_job = true; }
+  InJob(const InJob&) = delete;
+  InJob& operator=(const InJob&) = delete;
+  ~InJob() { in_job = false; }
+};
+
 // As a URI, a name like ":memory:" or "file:x" is an ordinary one.
 std::string uri_of(const std::string& path) {
   std::string uri = path.rfind('/', 0) == 0 ? "file://" : "file:./";
@@ -40,7 +51,8 @@ std::string uri_of(const std::string& path) {
 
 }  // namespace
 
-Database::Database(const std::string& path, Mode mode, std::string label) : label_(std::move(label)) {
+Database::Database(const std::string& path, Mode mode, std::string label)
+    : mode_(mode), label_(std::move(label)) {
   std::error_code absent;
   const std::string head = head_of_file(path);
   const SqliteHeader header(head);
@@ -71,6 +83,27 @@ Database::Database(const std::string& path, Mode mode, std::string label) : labe
   }
 }
 
+std::shared_future<void> Database::in_background(std::function<void()> job) const {
+  auto run = [before = *last_job_, job = std::move(job)]() mutable {
+    if (before.valid()) std::exchange(before, {}).wait();
+    const InJob marked;
+    job();
+  };
+  const SignalsHeld held;
+  // A new thread has the priority of the one that asks, which is low while a program runs. Where none can be
+  // made, the job runs when it is waited for.
+  return *last_job_ = std::async(std::launch::async | std::launch::deferred, std::move(run));
+}
+
+void Database::wait_for_jobs() const {
+  if (!in_job && last_job_->valid()) std::exchange(*last_job_, {}).wait();
+}
+
+sqlite3* Database::handle() const {
+  wait_for_jobs();
+  return handle_.get();
+}
+
 void Database::execute(const std::string& sql) const {
   if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_last();
 }
@@ -94,13 +127,22 @@ void Database::fail_last() const {
   fail("{}: {}", label_, sqlite3_errmsg(handle()));
 }
 
-Statement::Statement(const Database& database, const std::string& sql)
-    : database_(database), handle_(nullptr, sqlite3_finalize) {
+Statement::Statement(const Database& database, const std::string& sql) : handle_(nullptr, {database}) {
   sqlite3_stmt* prepared = nullptr;
   if (sqlite3_prepare_v2(database.handle(), sql.c_str(), -1, &prepared, nullptr) != SQLITE_OK) {
     database.fail_last();
   }
   handle_.reset(prepared);
+}
+
+void Statement::Finalize::operator()(sqlite3_stmt* statement) const {
+  database.wait_for_jobs();
+  sqlite3_finalize(statement);
+}
+
+sqlite3_stmt* Statement::handle() const {
+  database().wait_for_jobs();
+  return handle_.get();
 }
 
 void Statement::bind(int parameter, int64_t value) {
@@ -124,7 +166,7 @@ bool Statement::step() {
   const int result = sqlite3_step(handle());
   if (result == SQLITE_ROW) return true;
   sqlite3_reset(handle());
-  if (result != SQLITE_DONE) database_.fail_last();
+  if (result != SQLITE_DONE) database().fail_last();
   return false;
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,13 +24,22 @@ class Database {
   // The first column of the first row; kUnknown if there is none.
   int64_t scalar(const std::string& sql) const;
 
-  sqlite3* handle() const { return handle_.get(); }
+  // SQLite takes over half the time of building a trace, so its work on many rows goes on beside ours. Jobs
+  // run on other threads, one at a time and in order, and any other use of the connection first waits for
+  // them all. Only the result says whether a job failed.
+  std::shared_future<void> in_background(std::function<void()> job) const;
+  void wait_for_jobs() const;
+  bool is_being_written() const { return mode_ == Mode::write; }
+
+  sqlite3* handle() const;
   const std::string& label() const { return label_; }
   // Throws the connection's last error.
   [[noreturn]] void fail_last() const;
 
  private:
   std::shared_ptr<sqlite3> handle_;
+  std::shared_ptr<std::shared_future<void>> last_job_ = std::make_shared<std::shared_future<void>>();
+  Mode mode_;
   std::string label_;
 };
 
@@ -49,11 +60,15 @@ class Statement {
   double real(int column) const;
   std::string_view text(int column) const;
 
-  sqlite3_stmt* handle() const { return handle_.get(); }
+  sqlite3_stmt* handle() const;
+  const Database& database() const { return handle_.get_deleter().database; }
 
  private:
-  Database database_;
-  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+  struct Finalize {
+    Database database;
+    void operator()(sqlite3_stmt* statement) const;
+  };
+  std::unique_ptr<sqlite3_stmt, Finalize> handle_;
 };
 
 }  // namespace xferprof

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <utility>
+
 namespace xferprof {
 namespace {
 
-constexpr size_t kMostParameters = 999;  // of SQLite 3.31
-constexpr size_t kMostRowsAtOnce = 30;   // more gain nothing
-constexpr size_t kStripHead = 3;         // lane, first, at_ns
+constexpr size_t kMostParameters = 999;     // of SQLite 3.31
+constexpr size_t kMostRowsAtOnce = 30;      // more gain nothing
+constexpr size_t kValuesInBatch = 1 << 16;  // a few ms of work
+constexpr size_t kStripHead = 3;            // lane, first, at_ns
 
 size_t count_columns(const Database& database, const std::string& table) {
   return sqlite3_column_count(Statement(database, "select * from " + table).handle());
@@ -29,17 +32,42 @@ std::string insert_sql(std::string_view table, size_t columns, size_t rows, bool
 IntegerTable::IntegerTable(const Database& database, const std::string& table, bool may_repeat)
     : columns_(count_columns(database, table)),
       bound_(std::min(kMostParameters / columns_, kMostRowsAtOnce) * columns_, kUnknown),
+      values_in_batch_(kValuesInBatch / bound_.size() * bound_.size()),
       many_(database, insert_sql(table, columns_, bound_.size() / columns_, may_repeat)),
       one_(database, insert_sql(table, columns_, 1, may_repeat)) {
   database.execute("delete from " + table);
 }
 
+void IntegerTable::take_gathered() {
+  if (inserted_.valid()) std::exchange(inserted_, {}).get();
+  batch_.swap(gathered_);
+  gathered_.clear();
+}
+
+void IntegerTable::send() {
+  take_gathered();
+  if (!many_.database().is_being_written()) return insert_batch();
+  inserted_ = many_.database().in_background([this] { insert_batch(); });
+}
+
 void IntegerTable::flush() {
-  for (size_t at = 0; at < used_; ++at) {
-    one_.bind(static_cast<int>(at % columns_), bound_[at]);
-    if ((at + 1) % columns_ == 0) one_.step();
+  take_gathered();
+  insert_batch();
+}
+
+void IntegerTable::insert_batch() {
+  auto value = batch_.begin();
+  while (static_cast<size_t>(batch_.end() - value) >= bound_.size()) {
+    // Most values repeat from one statement to the next, and a parameter stays bound.
+    for (size_t at = 0; at < bound_.size(); ++at, ++value) {
+      if (bound_[at] != *value) many_.bind(static_cast<int>(at), bound_[at] = *value);
+    }
+    many_.step();
   }
-  used_ = 0;
+  while (value != batch_.end()) {
+    for (size_t at = 0; at < columns_; ++at) one_.bind(static_cast<int>(at), *value++);
+    one_.step();
+  }
 }
 
 void StripTable::add(int64_t lane, Interval time, std::initializer_list<int64_t> values) {

@@ -24,13 +24,13 @@ std::string insert_sql(std::string_view table, size_t columns, size_t rows, bool
 class IntegerTable {
  public:
   IntegerTable(const Database& database, const std::string& table, bool may_repeat = false);
+  IntegerTable(const IntegerTable&) = delete;
+  IntegerTable& operator=(const IntegerTable&) = delete;
 
-  // The next column. Most repeat from one statement to the next, and a parameter stays bound.
+  // The next column.
   void put(int64_t value) {
-    if (bound_[used_] != value) many_.bind(static_cast<int>(used_), bound_[used_] = value);
-    if (++used_ < bound_.size()) return;
-    used_ = 0;
-    many_.step();
+    gathered_.push_back(value);
+    if (gathered_.size() == values_in_batch_) send();
   }
   template <class Row = std::initializer_list<int64_t>>
   void add(const Row& row) {
@@ -40,9 +40,17 @@ class IntegerTable {
   size_t columns() const { return columns_; }
 
  private:
+  void take_gathered();
+  void send();
+  void insert_batch();
+
   size_t columns_;
-  std::vector<int64_t> bound_;
-  size_t used_ = 0;
+  std::vector<int64_t> bound_;  // to many_
+  size_t values_in_batch_;
+  std::vector<int64_t> gathered_;
+  std::vector<int64_t> batch_;
+  std::shared_future<void> inserted_;
+  // Their end waits for the job that uses all of the above.
   Statement many_;
   Statement one_;
 };

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "core/common/error.h"
 #include "core/common/text.h"
@@ -20,6 +21,8 @@ using columns::Layout;
 
 // Nine years. Bounding what a damaged file may claim keeps every sum and difference of a few times in range.
 constexpr Ns kLargestTimeNs = Ns{1} << 58;
+
+constexpr size_t kRowsInBatch = 8192;  // a few ms of work
 
 [[noreturn]] void fail_value() { fail("the trace is damaged: a column holds a value that cannot be"); }
 
@@ -195,16 +198,44 @@ bool in_windows(const Selection& selection, const Row& row) {
 }  // namespace
 
 template <class Row>
-const Row* Cursor<Row>::next() {
-  while (!finished_ && statement_.step()) {
-    decode(statement_, row_, unread_);
+bool Cursor<Row>::Source::read(Row& row) {
+  while (!finished && statement.step()) {
+    decode(statement, row, unread);
     if constexpr (kIsOperation<Row>) {
-      if (known(row_.end_ns) && row_.end_ns < row_.start_ns) fail_value();
+      if (known(row.end_ns) && row.end_ns < row.start_ns) fail_value();
     }
-    if (in_windows(selection_, row_)) return &row_;
+    if (in_windows(selection, row)) return true;
   }
-  finished_ = true;
-  return nullptr;
+  finished = true;
+  return false;
+}
+
+template <class Row>
+void Cursor<Row>::Source::read_ahead() {
+  ahead.resize(kRowsInBatch);
+  size_t count = 0;
+  while (count < ahead.size() && read(ahead[count])) ++count;
+  ahead.resize(count);
+}
+
+// Most cursors are short. Of a trace that is being built, a long one goes on in batches, each read while the
+// one before it is used.
+template <class Row>
+const Row* Cursor<Row>::next() {
+  if (taken_ < rows_.size()) return &rows_[taken_++];
+  const Database& database = source_->statement.database();
+  if (reading_.valid()) {
+    std::exchange(reading_, {}).get();
+  } else if (!database.is_being_written() || source_->finished || ++taken_ < kRowsInBatch) {
+    return source_->read(row_) ? &row_ : nullptr;
+  } else {
+    source_->read_ahead();
+  }
+  rows_.swap(source_->ahead);
+  if (!source_->finished)
+    reading_ = database.in_background([source = source_.get()] { source->read_ahead(); });
+  taken_ = 0;
+  return rows_.empty() ? nullptr : &rows_[taken_++];
 }
 
 TraceReader::TraceReader(const std::string& path)

@@ -30,13 +30,24 @@ class Cursor {
  private:
   friend class TraceReader;
   Cursor(Statement statement, Selection selection, uint64_t unread = 0)
-      : statement_(std::move(statement)), selection_(std::move(selection)), unread_(unread) {}
+      : source_(new Source{std::move(selection), unread, false, {}, std::move(statement)}) {}
 
-  Statement statement_;
-  Selection selection_;
-  uint64_t unread_;  // a bit for each column
+  struct Source {
+    bool read(Row& row);
+    void read_ahead();
+
+    Selection selection;
+    uint64_t unread;  // a bit for each column
+    bool finished;
+    std::vector<Row> ahead;
+    Statement statement;  // its end waits for the job that uses all of the above
+  };
+
+  std::unique_ptr<Source> source_;
+  std::shared_future<void> reading_;
+  std::vector<Row> rows_;
+  size_t taken_ = 0;  // of those; or, while there are none, of the rows that were read one by one
   Row row_;
-  bool finished_ = false;
 };
 
 class TraceReader {

@@ -27,8 +27,19 @@ class BusyClock {
   };
 
   Ns reading_ns(Ns at_ns) const {
-    const auto next = std::partition_point(starts_.begin(), starts_.end(),
-                                           [&](const Start& start) { return start.at_ns <= at_ns; });
+    const auto has_begun = [&](const Start& start) { return start.at_ns <= at_ns; };
+    // Readings come nearly in order of time, so the search begins round the last.
+    size_t first = 0;
+    size_t end = 0;
+    for (size_t reach = 2;; reach *= 8) {
+      first = found_ - std::min(found_, reach);
+      end = std::min(starts_.size(), found_ + reach);
+      if ((first == 0 || has_begun(starts_[first])) && (end == starts_.size() || !has_begun(starts_[end])))
+        break;
+    }
+    const auto next = std::partition_point(starts_.begin() + static_cast<ptrdiff_t>(first),
+                                           starts_.begin() + static_cast<ptrdiff_t>(end), has_begun);
+    found_ = next - starts_.begin();
     if (next == starts_.begin()) return 0;
     const Start& last = *std::prev(next);
     return std::min(last.reading_ns + (at_ns - last.at_ns),
@@ -36,6 +47,7 @@ class BusyClock {
   }
 
   std::deque<Start> starts_;
+  mutable size_t found_ = 0;
   Ns end_ns_ = kUnknown;
   Ns total_ns_ = 0;
 };

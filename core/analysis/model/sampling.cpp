@@ -6,6 +6,8 @@ namespace {
 // Enough iterations that the ragged ends of a sample do not matter.
 constexpr int64_t kEventsOfASample = 4'000;
 constexpr int64_t kMostSamplesOfAPhase = 8;
+// A phase that is too long to be replayed whole repeats so often that this part of the allowance will do.
+constexpr int64_t kWholePerSampled = 4;
 constexpr int64_t kEventsRoundALongOne = 256;
 constexpr int64_t kFewestEvents = 32;
 
@@ -28,6 +30,7 @@ void add_samples(const Phase& phase, const Sample& whole, int64_t events, std::v
     }
   }
   samples.insert(samples.end(), exact.begin(), exact.end());
+  events = std::min(events, std::max(kMostSamplesOfAPhase * kEventsOfASample, events / kWholePerSampled));
   const int64_t count = std::clamp<int64_t>(events / kEventsOfASample, 1, kMostSamplesOfAPhase);
   for (int64_t at = 0; at < count; ++at) {
     IdRange ids = range_round(whole.ids.first + whole.ids.size() * (2 * at + 1) / (2 * count), events / count,

@@ -45,6 +45,38 @@ TEST_F(Store, ViewsShowWhatWasWritten) {
   EXPECT_EQ(trace.duration_ns(), 99'000);
 }
 
+TEST_F(Store, ManyRowsAreReadAndWrittenAtOnceInOrder) {
+  constexpr int64_t kRows = 100'003;
+  TraceWriter writer(OutputFile(path_, Overwrite::yes), "captured");
+  for (Call call; call.start_ns < kRows; ++call.start_ns) {
+    call.id = writer.new_event_id();
+    writer.add(call);
+  }
+  const TraceReader rows = writer.read();
+  Ns expected_ns = 0;
+  rows.for_each<Call>({}, Order::stored, [&](const Call& call) {
+    ASSERT_EQ(call.start_ns, expected_ns++);
+    writer.add(HostWait{call.start_ns, 2 * call.start_ns});
+    if (expected_ns % 30'000 == 0) {
+      EXPECT_EQ(rows.find<Call>(EventId{8})->start_ns, 7);
+    }
+  });
+  writer.commit();
+  EXPECT_EQ(
+      TraceReader(path_).database().scalar("select sum(end_dt) from _host_waits where at_ns = rowid - 1"),
+      kRows * (kRows - 1) / 2);
+}
+
+TEST_F(Store, AnInsertThatFailsAmongManyIsReported) {
+  TraceWriter writer(OutputFile(path_, Overwrite::yes), "captured");
+  const auto write_all = [&] {
+    for (uint32_t id = 1; id < 20'000; ++id) writer.add(Call{EventId{id == 10 ? 9 : id}});
+    writer.commit();
+  };
+  EXPECT_THROW(write_all(), Error);
+  EXPECT_EQ(TraceReader(path_).count<Transfer>(), 100);
+}
+
 TEST_F(Store, ReadsWhatAWindowTouches) {
   std::vector<int64_t> found;
   for (const Transfer& row : TraceReader(path_).all<Transfer>({{{2400, 3500}, {7000, 8000}}}))
