@@ -21,6 +21,8 @@ constexpr size_t kMostPythonThreads = 1024;
 constexpr size_t kMostPythonFrames = 256;
 constexpr uint64_t kLongestContents = 1 << 20;
 constexpr size_t kMostCodesKept = 1 << 14;
+// CO_GENERATOR, CO_COROUTINE and CO_ASYNC_GENERATOR.
+constexpr uint32_t kYieldingFlags = 0x20 | 0x80 | 0x200;
 
 bool read_memory(uint32_t pid, uint64_t address, void* data, size_t bytes) {
   const iovec here{data, bytes};
@@ -148,25 +150,33 @@ const PythonStacks::Code* PythonStacks::code_at(uint64_t address) {
             string_at(identity[0]),
             string_at(identity[1]),
             contents_of(identity[2], PythonLayout::kDataOfBytes, 1),
-            fields.at<int32_t>(layout_.code.first_line)};
+            fields.at<int32_t>(layout_.code.first_line),
+            (fields.at<uint32_t>(layout_.code.flags) & kYieldingFlags) != 0};
   }
   return &code;
 }
 
-std::optional<std::vector<PythonFrame>> PythonStacks::try_stack_of(uint64_t thread) {
+// The thread runs on meanwhile. A generator that yields forgets its caller, and would seem to be the whole
+// stack.
+bool PythonStacks::read_stack(uint64_t thread, std::vector<PythonFrame>& frames) {
   uint64_t frame = value_at(pid_, thread + layout_.thread.frame);
   if (layout_.thread.inner_frame != PythonLayout::kAbsent)
     frame = value_at(pid_, frame + layout_.thread.inner_frame);
-  std::vector<PythonFrame> frames;
+  frames.clear();
+  bool outermost_yields = false;
   for (size_t count = 0; frame != 0; ++count) {
-    if (count == kMostPythonFrames) return frames;
+    if (count == kMostPythonFrames) return true;
     const Fields fields(pid_, frame, layout_.frame.instruction);
     frame = fields.at(layout_.frame.back);
     const uint64_t address = fields.at(layout_.frame.code) & ~uint64_t{1};  // from 3.14 that bit is a tag
     const Code* code = code_at(address);
     // From 3.12 on, a frame without code of its own stands wherever C has called Python.
     if (layout_.minor >= 12 && address != 0 && (code == nullptr || code->file == "<shim>")) continue;
-    if (code == nullptr) return std::nullopt;
+    if (code == nullptr) {
+      frames.clear();
+      return false;
+    }
+    outermost_yields = code->yields;
     const int64_t offset_bytes =
         layout_.code.instructions != PythonLayout::kAbsent
             ? static_cast<int64_t>(fields.at(layout_.frame.instruction) - address - layout_.code.instructions)
@@ -174,15 +184,14 @@ std::optional<std::vector<PythonFrame>> PythonStacks::try_stack_of(uint64_t thre
     const int64_t line = code->first_line + lines_after_first(layout_.minor, code->line_table, offset_bytes);
     frames.push_back({code->file, code->function, static_cast<uint32_t>(std::max<int64_t>(line, 0))});
   }
-  return frames;
+  return !outermost_yields;
 }
 
 std::vector<PythonFrame> PythonStacks::stack_of(uint64_t thread) {
-  constexpr int kAttempts = 3;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    if (auto frames = try_stack_of(thread)) return std::move(*frames);
-  }
-  return {};
+  constexpr int kAttempts = 12;
+  std::vector<PythonFrame> frames;
+  for (int attempt = 1; !read_stack(thread, frames) && attempt < kAttempts; ++attempt) continue;
+  return frames;
 }
 
 }  // namespace xferprof::observe

@@ -41,8 +41,10 @@ class PythonStacks {
     std::string function;
     std::string line_table;
     int32_t first_line = 0;
+    bool yields = false;  // a generator or a coroutine
   };
-  std::optional<std::vector<PythonFrame>> try_stack_of(uint64_t thread);
+  // False if the read looks torn. `frames` is then empty, or lacks its outer part.
+  bool read_stack(uint64_t thread, std::vector<PythonFrame>& frames);
   // Null if there is no code object there.
   const Code* code_at(uint64_t address);
   std::string contents_of(uint64_t object, int offset_bytes, size_t bytes_each) const;
