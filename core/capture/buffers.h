@@ -20,7 +20,7 @@ struct BufferInfo {
 // `allocated_now`: by the present call.
 void describe_again(Writer& writer, BufferInfo& buffer, int64_t time_ns, bool allocated_now);
 // Writes its record, unless this recording has it.
-inline void describe(Writer& writer, BufferInfo* buffer) {
+[[gnu::always_inline]] inline void describe(Writer& writer, BufferInfo* buffer) {
   if (buffer != nullptr && buffer->described.load(std::memory_order_acquire) != generation())
     describe_again(writer, *buffer, now_ns(), false);
 }

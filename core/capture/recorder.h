@@ -53,7 +53,7 @@ bool has_journal_files();
 
 bool is_within_window(Session& session);
 // Whether new calls are to be recorded.
-inline bool is_recording() {
+[[gnu::always_inline]] inline bool is_recording() {
   Session* session = recorder.session.load(std::memory_order_acquire);
   if (session == nullptr || recorder.paused.load(std::memory_order_relaxed)) return false;
   const bool timed = recorder.delayed.load(std::memory_order_relaxed) ||
@@ -66,7 +66,7 @@ void note_first_use(int64_t start_ns);
 
 Writer* renew_writer();
 // This thread's writer, also during a pause; null between recordings.
-inline Writer* thread_writer() {
+[[gnu::always_inline]] inline Writer* thread_writer() {
   return this_thread.generation == generation() ? this_thread.writer : renew_writer();
 }
 

@@ -78,14 +78,16 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
-    if (writer_ != nullptr) writer_->write(CallEnd{at(returned_ ? time_ns_ : now_ns(), result_, flags_)});
+    if (writer_ == nullptr) return;
+    writer_->begin<CallEnd>(returned_ ? time_ns_ : now_ns(), result_).head.flags = flags_;
+    writer_->commit();
   }
 
   // When it began or, after returned(), ended.
   int64_t time_ns() const { return time_ns_; }
 
   // Stops the clock: what the hook does after this is not the call's time.
-  void returned(bool failed = false) {
+  [[gnu::always_inline]] void returned(bool failed = false) {
     if (writer_ != nullptr) time_ns_ = now_ns();
     returned_ = true;
     flags_ = failed ? CallEnd::kFailed : 0;

@@ -50,7 +50,7 @@ std::atomic<const Node*>& bucket_of(const Node* inner, const void* address) {
   return buckets[(mixed * 0x9e3779b1U) >> 20];
 }
 
-const Node* find_node(const Node* inner, const void* address) {
+[[gnu::always_inline]] inline const Node* find_node(const Node* inner, const void* address) {
   const Node* node = bucket_of(inner, address).load(std::memory_order_acquire);
   while (node != nullptr && (node->address != address || node->inner != inner)) node = node->next_in_bucket;
   return node;

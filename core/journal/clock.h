@@ -51,7 +51,7 @@ class alignas(8) CounterFit {
   }
 
   // Returns false if the line is being changed.
-  bool read(CounterLine& line) const {
+  [[gnu::always_inline]] bool read(CounterLine& line) const {
     constexpr auto kOrder = std::memory_order_acquire;
     const uint64_t edition = edition_.load(kOrder);
     line = {from_ticks_.load(kOrder), valid_ticks_.load(kOrder), from_ns_.load(kOrder),

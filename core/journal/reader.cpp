@@ -113,13 +113,13 @@ bool StreamReader::fill(size_t wanted_bytes) {
 const Head* StreamReader::next() {
   const auto head = [this] { return reinterpret_cast<const Head*>(buffer_.data() + position_bytes_ / 8); };
   const auto holds = [this](size_t bytes) { return filled_bytes_ - position_bytes_ >= bytes || fill(bytes); };
-  if (!damaged_ && holds(sizeof(Head))) {
+  while (!damaged_ && holds(sizeof(Head))) {
     const size_t bytes = head()->words * size_t{8};
-    if (head()->type != Type::none && bytes >= sizeof(Head) && bytes <= kMaxRecordBytes && holds(bytes)) {
-      const Head* record = head();
-      position_bytes_ += bytes;
-      return record;
-    }
+    const size_t most_bytes = kMaxRecordBytes + (head()->type == Type::padding ? sizeof(Head) : 0);
+    if (head()->type == Type::none || bytes < sizeof(Head) || bytes > most_bytes || !holds(bytes)) break;
+    const Head* record = head();
+    position_bytes_ += bytes;
+    if (record->type != Type::padding) return record;
   }
   damaged_ = damaged_ || position_bytes_ != filled_bytes_ || fetched_bytes_ != total_bytes_;
   drop_buffer();

@@ -103,6 +103,8 @@ enum class Type : uint8_t {
   scheduled,
   sampled,
   cut,
+  // In any file. It fills the end of a ring, and readers pass over it.
+  padding,
 };
 
 inline constexpr uint64_t kNoAddress = ~uint64_t{0};

@@ -26,7 +26,7 @@ Writer::Writer(std::string_view path, Session& session) : session_(session) {
   if (address == MAP_FAILED) throw std::bad_alloc();
   header_ = static_cast<StreamHeader*>(address);
   header_->version = kVersion;
-  header_->log_offset_bytes = kMappedBytes;
+  header_->log_offset_bytes = kLogOffsetBytes;
   __atomic_store_n(&header_->magic, session.keep_last_ns != 0 ? kSegmentedMagic : kStreamMagic,
                    __ATOMIC_RELEASE);
   ring_ = reinterpret_cast<char*>(header_ + 1);
@@ -42,34 +42,29 @@ void Writer::detach() {
 bool Writer::append_ring_to_log() {
   if (session_.keep_last_ns == 0) {
     const File file(path_, O_WRONLY);
-    return file && file.write_at(ring_, used_bytes_, kMappedBytes + logged_bytes_);
+    return file && file.write_at(ring_, kRingBytes, kLogOffsetBytes + logged_bytes_);
   }
-  for (size_t done_bytes = 0; done_bytes < used_bytes_;) {
-    const uint64_t offset_bytes = logged_bytes_ + done_bytes;
-    const size_t bytes =
-        std::min<uint64_t>(used_bytes_ - done_bytes, kSegmentBytes - offset_bytes % kSegmentBytes);
-    errno = ENAMETOOLONG;
-    if (!name_segment(path_, offset_bytes, segment_path_)) return false;
-    const File file(segment_path_, O_WRONLY | O_CREAT);
-    if (!file || !file.write_at(ring_ + done_bytes, bytes, offset_bytes % kSegmentBytes)) return false;
-    done_bytes += bytes;
-  }
-  return true;
+  static_assert(kSegmentBytes % kRingBytes == 0);
+  errno = ENAMETOOLONG;
+  if (!name_segment(path_, logged_bytes_, segment_path_)) return false;
+  const File file(segment_path_, O_WRONLY | O_CREAT);
+  return file && file.write_at(ring_, kRingBytes, logged_bytes_ % kSegmentBytes);
 }
 
 void Writer::empty_ring() {
   const Unnoticed unnoticed;
+  new (ring_ + used_bytes_) Head{Type::padding, 0, static_cast<uint16_t>((kRingBytes - used_bytes_) / 8)};
   if (attached_) {
     const int64_t start_ns = now_ns();
     if (session_.stop_cause == 0 && append_ring_to_log()) {
-      session_.spend(used_bytes_);
+      session_.spend(kRingBytes);
       session_.logging_ns += now_ns() - start_ns;
     } else {
       session_.cut_short(errno, now_ns());
       detach();
     }
   }
-  logged_bytes_ += used_bytes_;
+  logged_bytes_ += kRingBytes;
   used_bytes_ = 0;
   // A reader must see this before it can see the ring overwritten.
   header_->logged_bytes.store(logged_bytes_);

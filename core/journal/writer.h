@@ -16,7 +16,10 @@ namespace xferprof::journal {
 class Writer {
  public:
   // Small enough to stay in the cache, large enough to make the system calls of emptying it rare.
-  static constexpr size_t kMappedBytes = size_t{128} * 1024;
+  static constexpr size_t kRingBytes = size_t{128} * 1024;
+  static constexpr size_t kMappedBytes = sizeof(StreamHeader) + kRingBytes;
+  // The kernel takes a third less time over whole rings at multiples of their size.
+  static constexpr size_t kLogOffsetBytes = 2 * kRingBytes;
 
   // Throws std::bad_alloc if there is not even memory.
   Writer(std::string_view path, Session& session);
@@ -79,8 +82,6 @@ class Writer {
   void detach();
 
  private:
-  static constexpr size_t kRingBytes = kMappedBytes - sizeof(StreamHeader);
-
   static constexpr size_t padded(size_t bytes) { return (bytes + 7) & ~size_t{7}; }
   template <class Record>
   static Record& fill_head(char* place, int64_t time_ns, uint32_t id, size_t tail_bytes) {
@@ -101,7 +102,7 @@ class Writer {
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
   char* reserve(size_t bytes) {
-    if (__builtin_expect(used_bytes_ + bytes > kRingBytes, 0)) empty_ring();
+    if (__builtin_expect(used_bytes_ + bytes > kRingBytes - sizeof(Head), 0)) empty_ring();
     char* place = ring_ + used_bytes_;
     last_ = reinterpret_cast<Head*>(place);
     used_bytes_ += bytes;

@@ -92,7 +92,7 @@ TEST_F(JournalTest, ACutFileGivesWhatIsWholeAndSaysSo) {
     Writer writer(path, session);
     write_marks(writer, 20'000);
   }
-  std::filesystem::resize_file(path, Writer::kMappedBytes + 1000);
+  std::filesystem::resize_file(path, Writer::kLogOffsetBytes + 1000);
   bool damaged = false;
   EXPECT_EQ(read_ids(&damaged).size(), 1000U / 24);
   EXPECT_TRUE(damaged);
@@ -103,7 +103,7 @@ TEST_F(JournalTest, BeyondTheSizeLimitTheSessionEndsAndWritingGoesOn) {
   Writer writer(path, session);
   write_marks(writer, 100'000);
   EXPECT_EQ(session.stop_cause, kStoppedAtSizeLimit);
-  EXPECT_LE(std::filesystem::file_size(path), session.max_bytes + Writer::kMappedBytes);
+  EXPECT_LE(std::filesystem::file_size(path), session.max_bytes + Writer::kLogOffsetBytes);
   EXPECT_TRUE(counts_from_zero(read_ids()));
 }
 
