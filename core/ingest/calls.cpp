@@ -36,7 +36,7 @@ OpenCall& ProcessIngest::open_call(ThreadState& thread, const journal::Head& hea
   call.api = origin.api;
   ++recording_.calls;
   recording_.overhead.python_calls += origin.from_python;
-  thread.is_programs = true;
+  if (!std::exchange(thread.is_programs, true)) calling_threads_.insert(thread.id);
   return call;
 }
 
@@ -132,6 +132,7 @@ void ProcessIngest::end_thread(ThreadState& thread) {
 void ProcessIngest::on(ThreadState& thread, const journal::Thread& record) {
   end_thread(thread);
   thread.id = ThreadId{record.head.id};
+  thread.is_programs = false;
 }
 
 void ProcessIngest::on(ThreadState&, const journal::Exit& record) {

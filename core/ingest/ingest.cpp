@@ -71,12 +71,12 @@ void JournalIngest::State::conclude(const Sources& sources) {
         fmt::format("{} has changed or gone since it ran, so its calls have no lines", path));
   recording.parameters.finish();
   describe_session(context, recording.calls, recording.operations.count());
-  describe_overhead(context, recording.overhead, recording.operations.count(), sources.driver_costs);
   const bool emulated = recording.operations.simulated.has_runs() && sources.exact_runs;
   recording.operations.simulated.finish(emulated ? sources.exact_runs(*session, context.writer.duration_ns())
                                                  : std::vector<ExactRun>());
   recording.operations.finish();
   add_observations(recording, processes);
+  describe_overhead(context, recording.overhead, recording.operations.count(), sources.driver_costs);
   if (session->dropped_ns != 0) drop_early_rows(context.writer);
 }
 

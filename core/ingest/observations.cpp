@@ -26,6 +26,7 @@ class Observations {
  public:
   Observations(Recording& recording, std::deque<ProcessIngest>& processes)
       : context_(recording.context),
+        overhead_(recording.overhead),
         names_(context_.catalog, recording.lines, recording.aliases, path_of(journal::kStacksFile)) {
     for (ProcessIngest& process : processes)
       by_pid_[context_.catalog.processes[process.id()].pid].push_back(&process);
@@ -87,6 +88,9 @@ class Observations {
     const std::optional<HostState> state = state_of(static_cast<journal::Schedule>(record->head.flags));
     change(tracks_.try_emplace(ids, Track{ids.first, ThreadId{ids.second}}).first->second, state,
            context_.time_of(record->head.time_ns));
+    if (state == HostState::blocked && context_.session.observing == journal::Observing::switches &&
+        process_at(record->pid, context_.time_of(record->head.time_ns))->has_made_calls(ThreadId{ids.second}))
+      ++overhead_.sleeps;
     if (!state) tracks_.erase(ids);
     saw_any_ = true;
   }
@@ -128,6 +132,7 @@ class Observations {
   }
 
   Context& context_;
+  Overhead& overhead_;
   Names names_;
   std::map<int64_t, std::vector<ProcessIngest*>> by_pid_;
   std::map<std::pair<uint32_t, uint32_t>, Track> tracks_;

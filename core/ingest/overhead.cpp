@@ -11,6 +11,8 @@ constexpr double kCyclesPerRecord = 35;
 // Following one to its end takes locks, and our thread makes the runtime's own locks dearer.
 constexpr double kCyclesPerRunOrCommand = 450;
 constexpr double kCyclesPerPythonLine = 600;
+// The kernel notes two switches, and stops and starts the sampling timer.
+constexpr double kCyclesPerSleep = 8000;
 
 // The fastest of a few attempts, since one may be interrupted.
 template <class Step>
@@ -50,6 +52,7 @@ double clock_read_ns(const journal::Session& session) {
 Ns hooks_ns(const journal::Session& session, const Overhead& overhead) {
   const double cycles = kCyclesPerRecord * static_cast<double>(overhead.records) +
                         kCyclesPerRunOrCommand * static_cast<double>(overhead.runs_and_commands) +
+                        kCyclesPerSleep * static_cast<double>(overhead.sleeps) +
                         kCyclesPerPythonLine * static_cast<double>(overhead.python_calls);
   return static_cast<Ns>(cycles * cycle_ns() +
                          2 * static_cast<double>(overhead.calls) * clock_read_ns(session)) +

@@ -29,6 +29,7 @@ struct Overhead {
   int64_t python_calls = 0;
   int64_t records = 0;
   int64_t runs_and_commands = 0;
+  int64_t sleeps = 0;  // of threads that make calls, while the kernel noted their states
   Ns hashing_ns = 0;
   Ns collecting_ns = 0;  // asking drivers for times, which costs more while they are busy
   std::map<DeviceId, Commands> timed_by_driver;

@@ -52,6 +52,7 @@ class ProcessIngest {
   Ns last_ns() const { return last_ns_; }
   // When Python collected garbage on a thread, in order; null if it never did.
   std::deque<Interval>* collections_of(ThreadId thread);
+  bool has_made_calls(ThreadId thread) const { return calling_threads_.count(thread) > 0; }
   bool names_damaged() const { return names_.damaged(); }
   bool read_new_names() { return names_.read_on(); }
   void handle(ThreadState& thread, const journal::Head& head);
@@ -152,6 +153,7 @@ class ProcessIngest {
   std::multimap<Op, Op> held_back_;  // a run, and one that waits for it
   std::vector<std::pair<ScheduledRun*, SeenEnd>> ending_;
   std::map<ThreadId, std::deque<Interval>> collections_;
+  std::set<ThreadId> calling_threads_;
   Ns last_ns_ = 0;
 };
 

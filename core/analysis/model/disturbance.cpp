@@ -84,8 +84,8 @@ Ns remove_profilers_calls(const Graph& graph, Program& program) {
   return removed_ns;
 }
 
-// A hook works on both sides of its call. A driver makes an event inside the call that asks for an operation,
-// and is asked for the event's times just after the next wait.
+// A hook works on both sides of its call, and the kernel notes a thread as it wakes. A driver makes an event
+// inside the call that asks for an operation, and is asked for the event's times just after the next wait.
 Removed remove_disturbance(const Catalog& catalog, Graph& graph) {
   const auto cost_ns = [&](const char* key) { return std::max<Ns>(0, catalog.info_number(key)); };
   const Ns collection_ns = cost_ns("collection_overhead_ns");
@@ -107,6 +107,7 @@ Removed remove_disturbance(const Catalog& catalog, Graph& graph) {
       step.profilers_ns += collecting_ns + hooks_ns;
       removed.measured_ns += collecting_ns;
       removed.estimated_ns += hooks_ns;
+      if (step.blocked) removed.estimated_ns += hooks.take_from(step.wake_ns);
       const auto operations = static_cast<int64_t>(step.issues.size());
       collection.incur(operations);
       events.incur(operations);
