@@ -78,6 +78,20 @@ Ns busiest_lane_ns(const Outcome& outcome) {
   return *std::max_element(busy_ns.begin(), busy_ns.end());
 }
 
+// The part of a path that is up to the operating system. The end of each operation wakes some thread, of the
+// driver or of the host, and the host's view of the operation includes that.
+double delays_on(const CriticalPath& path, const Platform& platform, const Graph& graph) {
+  const bool hosts_view = graph.operation(graph.program.tasks.front()).end_timing != Timing::device;
+  double total_ns = 0;
+  for (const PathSegment& segment : path.segments) {
+    const auto length_ns = static_cast<double>(segment.end_ns - segment.start_ns);
+    if (segment.kind == PathKind::latency) total_ns += length_ns;
+    if (hosts_view && segment.kind <= PathKind::download)
+      total_ns += std::min(length_ns, platform.wake_ns.high);
+  }
+  return total_ns;
+}
+
 // A phase that the changes to its order do not suit still gets the faster kernel or link.
 Changes only_resources(const Changes& changes) {
   Changes kept;
@@ -207,6 +221,7 @@ class Predictor {
     double replayed_ns = 0;
     double predicted_ns = 0;
     double changed_ns = 0;
+    double delays_ns = 0;
     std::array<double, std::size(kCorners)> corners_ns{};
     for (const Part& part : parts_) {
       const Piece& piece = part.outcome.rewrite.piece;
@@ -224,15 +239,15 @@ class Predictor {
       const CriticalPath path = critical_path_of(piece.graph, part.outcome.rewrite.program, schedule);
       for (size_t kind = 0; kind < kPathKinds; ++kind)
         prediction_.path_ns[kind] += scaled(path.total_ns[kind], piece.weight);
+      delays_ns += piece.weight * delays_on(path, model_.platform, piece.graph);
     }
     prediction_.replayed_ns = capped(std::round(rest_ns + replayed_ns));
     for (size_t at = 0; at < parts_.size(); ++at) rest_ns -= static_cast<double>(saved_before_ns(at));
     const auto total = [&](double ns) { return capped(std::round(rest_ns + ns)); };
     const auto on_path = [&](PathKind kind) -> Ns& { return prediction_.path_ns[static_cast<size_t>(kind)]; };
     on_path(PathKind::host) += total(0);
-    const double error_ns = changed_ns > 0 ? kModelError * (rest_ns + predicted_ns) +
-                                                 kDelayError * static_cast<double>(on_path(PathKind::latency))
-                                           : 0;
+    const double error_ns =
+        changed_ns > 0 ? kModelError * (rest_ns + predicted_ns) + kDelayError * delays_ns : 0;
     prediction_.predicted_ns = total(predicted_ns);
     const auto [least, most] = std::minmax_element(corners_ns.begin(), corners_ns.end());
     prediction_.predicted_min_ns = std::max<Ns>(0, total(std::min(*least, predicted_ns) - error_ns));

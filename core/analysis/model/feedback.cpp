@@ -10,7 +10,6 @@ constexpr double kFastestFillBytesPerNs = 50;
 
 struct LastUse {
   Index run = kNoIndex;
-  ParameterId parameter{};
   Access access{};
   Index download = kNoIndex;  // since that run
   bool copied = false;        // that run wrote other bytes, which were copied here
@@ -86,7 +85,7 @@ class FeedbackSearch {
     LastUse result;
     bytes_.for_each(uses[1], [&](const LastUse& source) {
       if (source.run != kNoIndex && source.access != Access::read && !source.refilled)
-        result = {source.run, source.parameter, Access::write, kNoIndex, true};
+        result = {source.run, Access::write, kNoIndex, true};
     });
     if (result.copied) bytes_.assign(uses[0], result);
   }
@@ -103,17 +102,14 @@ class FeedbackSearch {
       }
     } else {
       if (earlier_pass(last.run, at) && !last.refilled) compare_runs(at, use, last);
-      last = {at, use.parameter, use.access};
+      last = {at, use.access};
     }
   }
 
   void compare_runs(Index at, const Use& use, const LastUse& last) {
     const bool same_kernel = graph_.runs[tasks_[at].row].kernel == graph_.runs[tasks_[last.run].row].kernel;
     const bool only_read = use.access == Access::read && last.access == Access::read;
-    const auto position = [&](ParameterId id) {
-      return id == ParameterId::none ? kUnknown : catalog_.parameters[id].index;
-    };
-    const bool moved = same_kernel && position(use.parameter) != position(last.parameter);
+    const bool moved = same_kernel && !has_in_same_place(last.run, use);
     // Two inputs do not trade places either, unless the loop brings in new data for them to work on.
     const bool closed = 2 * uploads_ < passes_;
     // What is neither fetched nor replaced between runs, or is passed as input and as output, accumulates.
@@ -121,7 +117,7 @@ class FeedbackSearch {
                                              is_input_and_output(at, use));
     if (last.copied && same_kernel) {
       found("feedback.copied_back", at, use.root);
-    } else if (moved && (!only_read || closed) && is_rotation(at, last.run)) {
+    } else if (moved && (!only_read || closed)) {
       found("feedback.swapped", at, use.root);
     } else if (accumulates || (closed && (last.access == Access::write || last.access == Access::both) &&
                                (use.access == Access::read || use.access == Access::both))) {
@@ -140,12 +136,14 @@ class FeedbackSearch {
     return arguments > 1 && written;
   }
 
-  // The same bytes at two arguments of one run, as in c = a + a, have not moved.
-  bool is_rotation(Index at, Index before) const {
-    const std::vector<Use>& now = graph_.uses[at];
-    const std::vector<Use>& then = graph_.uses[before];
-    return !std::equal(now.begin(), now.end(), then.begin(), then.end(),
-                       [](const Use& a, const Use& b) { return a.overlaps(b); });
+  // A run may take the same bytes at two arguments, as in c = a + a.
+  bool has_in_same_place(Index run, const Use& use) const {
+    const auto position = [&](const Use& of) {
+      return of.parameter == ParameterId::none ? kUnknown : catalog_.parameters[of.parameter].index;
+    };
+    return std::any_of(graph_.uses[run].begin(), graph_.uses[run].end(), [&](const Use& other) {
+      return other.overlaps(use) && position(other) == position(use);
+    });
   }
 
   const Catalog& catalog_;

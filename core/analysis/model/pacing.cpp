@@ -6,6 +6,7 @@
 // nothing. A thread that is seen to sleep through its gaps is then taken to be fed, unless the times show
 // that it sleeps for a fixed while, which is a delay like any other.
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -69,6 +70,37 @@ double regularity(const std::vector<double>& periods_ns, const std::vector<doubl
     squares += std::min(gain * gain, most * most);
   }
   return squares > 0 ? sum / std::sqrt(squares) : 0;
+}
+
+// From their mean, with a stall cut down to the size of the others.
+std::vector<double> deviations(std::vector<double> values) {
+  const double middle = median(values);
+  std::vector<double> sizes;
+  for (double& value : values) sizes.push_back(std::abs(value -= middle));
+  const double most = 3 * quantile(sizes, 0.75);
+  for (double& value : values) value = std::clamp(value, -most, most);
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  for (double& value : values) value -= mean;
+  return values;
+}
+
+// Whether a gap clearly does not make up for the length of the work before it. A line through the two falls
+// by one in one for a source, and is level for a fixed delay.
+bool ignores_the_work(const std::vector<double>& periods_ns, const std::vector<double>& gaps_ns) {
+  std::vector<double> works_ns;
+  for (size_t at = 0; at < gaps_ns.size(); ++at) works_ns.push_back(periods_ns[at] - gaps_ns[at]);
+  const std::vector<double> works = deviations(works_ns);
+  const std::vector<double> gaps = deviations(gaps_ns);
+  const auto product = [](const std::vector<double>& a, const std::vector<double>& b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  };
+  const double spread = product(works, works);
+  if (spread == 0) return false;
+  const double slope = product(works, gaps) / spread;
+  const auto freedom = static_cast<double>(gaps.size() - 2);
+  const double error = std::sqrt(std::max(0.0, product(gaps, gaps) / spread - slope * slope) / freedom);
+  // Few points need more, about as Student's distribution has it.
+  return std::abs(slope) < 0.5 && slope + 1 > kSignificant * (1 + 2 / freedom) * error;
 }
 
 // Where the times do not tell: a thread other than the main one, whose first input took a whole period to
@@ -162,7 +194,8 @@ std::optional<Feed> find_feed(const Catalog& catalog, const IntervalSet& waits, 
   const double slept = ratio(slept_ns, length_ns);
   const bool by_states = slept >= (evidence >= kLeaning ? kLeastSleptShareIfLeaning : kLeastSleptShare) &&
                          2 * slept_ns > all_gaps_ns;
-  if (evidence < -kSignificant || !(by_times || by_states)) return std::nullopt;
+  const bool fixed_delay = evidence < -kSignificant || (!by_times && ignores_the_work(periods_ns, gaps_ns));
+  if (fixed_delay || !(by_times || by_states)) return std::nullopt;
   const EventId call = graph.calls[graph.program.steps[fed[1]].row].id;
   // Requests that come at random have a median far from their mean.
   const auto count = static_cast<Ns>(periods_ns.size());

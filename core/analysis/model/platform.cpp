@@ -213,6 +213,25 @@ Ns handover_of(const Platform& platform, End end, const Graph& graph, size_t at)
   return std::max<Ns>(0, std::min(capped(pause_ns->at(end)), room_ns) - task.lag_ns);
 }
 
+// Sets how much of a run's dispatch could pass while its CU is busy. One that was queued for less than a
+// dispatch has hidden only that much so far, and a deeper queue would hide the rest.
+void hide_dispatch(const Platform& platform, Guess guess, const Graph& graph, size_t at, Task& task) {
+  const double hidden_share = 1 - platform.queued_dispatch_share.at(guess.sharing);
+  if (!task.queued) {
+    task.hidden_ns = scaled(task.fixed_ns, hidden_share);
+    return;
+  }
+  const Schedule::TaskTime& time = graph.recorded.tasks[at];
+  const Ns queued_ns = time.served.start_ns - time.issued_ns - task.lag_ns;
+  const Ns rest_ns = std::min(capped(platform.dispatch_ns.at(guess.fixed)) - queued_ns, task.service_ns);
+  const bool waited_for_cu_alone = task.after.empty() && task.after_in_queue.empty() && task.gate == kNoIndex;
+  if (hidden_share == 0 || rest_ns <= 0 || !waited_for_cu_alone || !holds_dispatch(graph.runs[task.row]))
+    return;
+  task.lag_ns += queued_ns;
+  task.fixed_ns = std::max(task.fixed_ns, rest_ns);
+  task.hidden_ns = scaled(rest_ns, hidden_share);
+}
+
 }  // namespace
 
 std::string_view name_of(Source source) {
@@ -265,9 +284,7 @@ Program program_on(const Platform& platform, Guess guess, const Graph& graph) {
                             ? dispatch_of(platform, guess.fixed, graph, task)
                             : latency_of(platform, guess.fixed, graph.transfers[task.row], task);
     task.fixed_ns = std::clamp<Ns>(fixed_ns, 0, task.service_ns);
-    if (task.kind != TaskKind::run || task.queued) continue;
-    task.hidden_ns =
-        capped(static_cast<double>(task.fixed_ns) * (1 - platform.queued_dispatch_share.at(guess.sharing)));
+    if (task.kind == TaskKind::run) hide_dispatch(platform, guess, graph, at, task);
   }
   return program;
 }

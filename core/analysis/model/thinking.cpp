@@ -22,6 +22,11 @@ class Handovers {
       if (main_threads_.try_emplace(process(last), &thread).first->second != &thread)
         last_steps_[{process(last), times_[last].end_ns}] = last;
     }
+    fetched_by_.assign(program_.tasks.size(), kNoIndex);
+    for (Index at = 0; at < program_.tasks.size(); ++at) {
+      if (!graph.goes(program_.tasks[at], Direction::d2h)) continue;
+      for (const Index before : program_.tasks[at].after_for_data) fetched_by_[before] = seen_by_[at];
+    }
   }
 
   // The latest step of another thread that `at` seems to follow; none if there is none.
@@ -35,7 +40,11 @@ class Handovers {
     };
     for (const Index task : step.awaits) consider(program_.tasks[task].step);
     for (const Index task : step.issues) {
-      for (const Index before : program_.tasks[task].after_for_data) consider(seen_by_[before]);
+      for (const Index before : program_.tasks[task].after_for_data) {
+        consider(seen_by_[before]);
+        // A set of buffers is given back whole, once its results are fetched.
+        consider(fetched_by_[before]);
+      }
     }
     const auto main = main_threads_.find(process(at));
     if (main == main_threads_.end()) return latest;
@@ -73,7 +82,8 @@ class Handovers {
   const Graph& graph_;
   const Program& program_;
   const std::vector<Interval>& times_;
-  std::vector<Index> seen_by_;                                   // by task: the step that first saw it end
+  std::vector<Index> seen_by_;     // by task: the step that first saw it end
+  std::vector<Index> fetched_by_;  // by run: the one that saw its last download end
   std::map<ProcessId, const std::vector<Index>*> main_threads_;  // the first to make a call
   std::map<std::pair<ProcessId, Ns>, Index> last_steps_;         // of the others
 };

@@ -62,6 +62,35 @@ TEST(HostShapes, AResultThatStaysOnTheDeviceIsFeedbackThoughNewDataArrives) {
   }
 }
 
+TEST(HostShapes, AnInputAtTwoArgumentsIsNoFeedback) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  const BufferId weights = host.buffer(1'000'000);
+  const BufferId outs[] = {host.buffer(1'000'000), host.buffer(1'000'000)};
+  Ns now_ns = host.upload(weights, 0, 1_ms).end_ns;
+  for (int i = 0; i < 8; ++i) {
+    host.wait(host.run(cu, now_ns, now_ns + 2_ms, {weights, weights}, {outs[i % 2]}), now_ns, now_ns + 2_ms);
+    now_ns = host.download(outs[i % 2], now_ns + 2_ms, now_ns + 3_ms).end_ns;
+  }
+  EXPECT_NEAR(double_buffered(host.finish()).predicted_ns, 1_ms + 8 * 2_ms + 1_ms, 200_us);
+}
+
+// One thread uploads and starts, and the other waits, downloads and gives the one set of buffers back.
+TEST(HostShapes, AThreadThatWaitsForItsBuffersIsNotWorking) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  const BufferId in = host.buffer(1'000'000), out = host.buffer(1'000'000);
+  for (Ns now_ns = 0; now_ns < 80_ms; now_ns += 8_ms) {
+    host.on_thread(1).upload(in, now_ns, now_ns + 1_ms);
+    const auto& run = host.run(cu, now_ns + 1_ms, now_ns + 3_ms, {in}, {out});
+    host.on_thread(2).wait(run, now_ns + 1100_us, now_ns + 3_ms);
+    host.download(out, now_ns + 3_ms, now_ns + 8_ms);
+  }
+  const TraceReader trace = host.finish();
+  EXPECT_NEAR(whatif(trace, {}, Changes().add("link_rate", "1GB/s")).predicted_ns, 10 * 4_ms, 500_us);
+  EXPECT_EQ(summarise(trace).verdict.limit, Limit::link);
+}
+
 TEST(HostShapes, OfNestedLoopsTheInnerIsPipelined) {
   TraceBuilder host;
   const CuId cu = host.cu("vadd");

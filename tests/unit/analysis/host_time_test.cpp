@@ -129,6 +129,24 @@ TEST(Waiting, RequestsThatComeAtRandomKeepTheirTimes) {
   EXPECT_EQ(measure(trace, {{{0, 5_ms}}}).recording.waiting_ns, 2_ms);
 }
 
+// Six passes whose runs vary by 0.2 ms, with a sleep of about 10 ms between them that varies by 0.03.
+TEST(Waiting, AFewIterationsTellAFixedSleepFromAClock) {
+  for (const bool paced : {false, true}) {
+    TraceBuilder host;
+    const CuId cu = host.cu("vadd");
+    Ns now_ns = 0;
+    for (int i = 0; i < 6; ++i) {
+      const auto& run = host.at_line(1).run(cu, now_ns, now_ns + 20_ms + i * 3 % 5 * 50_us);
+      const Ns due_ns = (paced ? (i + 1) * 30_ms : run.end_ns + 10_ms) + i * 2 % 3 * 15_us;
+      host.wait(run, now_ns, run.end_ns);
+      host.state(HostState::blocked, now_ns, due_ns);
+      now_ns = due_ns;
+    }
+    const Ns saving_ns = whatif(host.finish(), {}, Changes().add("speedup", "vadd=2")).saving_ns();
+    EXPECT_NEAR(saving_ns, paced ? 10_ms : 60_ms, 1_ms);
+  }
+}
+
 TEST(Waiting, AThreadThatWaitsForAnotherOrForAProcessorIsNot) {
   for (const HostState other : {HostState::running, HostState::preempted, HostState::gc}) {
     TraceBuilder host;
