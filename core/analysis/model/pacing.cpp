@@ -6,7 +6,6 @@
 // nothing. A thread that is seen to sleep through its gaps is then taken to be fed, unless the times show
 // that it sleeps for a fixed while, which is a delay like any other.
 #include <cmath>
-#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -27,6 +26,9 @@ constexpr double kLeastGapShare = 0.03;
 constexpr double kLeastSleptShare = 0.25;
 constexpr double kLeastSleptShareIfLeaning = 0.08;
 constexpr double kLeaning = 1;
+// In units of the gaps' own scatter; and the part of such a difference by which a gap may change by chance.
+constexpr double kClearDifference = 5;
+constexpr double kNoMakingUp = 0.35;
 
 // The steps, one in each iteration, before which the thread spends most of its own time.
 std::vector<Index> steps_after_gaps(const Graph& graph, const std::vector<Index>& thread) {
@@ -72,35 +74,26 @@ double regularity(const std::vector<double>& periods_ns, const std::vector<doubl
   return squares > 0 ? sum / std::sqrt(squares) : 0;
 }
 
-// From their mean, with a stall cut down to the size of the others.
-std::vector<double> deviations(std::vector<double> values) {
-  const double middle = median(values);
-  std::vector<double> sizes;
-  for (double& value : values) sizes.push_back(std::abs(value -= middle));
-  const double most = 3 * quantile(sizes, 0.75);
-  for (double& value : values) value = std::clamp(value, -most, most);
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  for (double& value : values) value -= mean;
-  return values;
-}
-
-// Whether a gap clearly does not make up for the length of the work before it. A line through the two falls
-// by one in one for a source, and is level for a fixed delay.
+// An iteration whose work is clearly longer or shorter than usual is an experiment: a wait for a source makes
+// up for it, and a fixed delay does not. The first is none, since its input may have been there already.
 bool ignores_the_work(const std::vector<double>& periods_ns, const std::vector<double>& gaps_ns) {
+  const double usual_gap_ns = median(gaps_ns);
   std::vector<double> works_ns;
-  for (size_t at = 0; at < gaps_ns.size(); ++at) works_ns.push_back(periods_ns[at] - gaps_ns[at]);
-  const std::vector<double> works = deviations(works_ns);
-  const std::vector<double> gaps = deviations(gaps_ns);
-  const auto product = [](const std::vector<double>& a, const std::vector<double>& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-  };
-  const double spread = product(works, works);
-  if (spread == 0) return false;
-  const double slope = product(works, gaps) / spread;
-  const auto freedom = static_cast<double>(gaps.size() - 2);
-  const double error = std::sqrt(std::max(0.0, product(gaps, gaps) / spread - slope * slope) / freedom);
-  // Few points need more, about as Student's distribution has it.
-  return std::abs(slope) < 0.5 && slope + 1 > kSignificant * (1 + 2 / freedom) * error;
+  std::vector<double> scatter_ns;
+  for (size_t at = 0; at < gaps_ns.size(); ++at) {
+    works_ns.push_back(periods_ns[at] - gaps_ns[at]);
+    scatter_ns.push_back(std::abs(gaps_ns[at] - usual_gap_ns));
+  }
+  const double usual_work_ns = median(works_ns);
+  const double clear_ns = kClearDifference * median(scatter_ns);
+  int votes = 0;
+  for (size_t at = 1; at < gaps_ns.size(); ++at) {
+    const double longer_ns = works_ns[at] - usual_work_ns;
+    if (std::abs(longer_ns) <= clear_ns) continue;
+    const double made_up_share = (usual_gap_ns - gaps_ns[at]) / std::min(longer_ns, usual_gap_ns);
+    votes += std::abs(made_up_share) < kNoMakingUp ? 1 : -1;
+  }
+  return votes > 0;
 }
 
 // Where the times do not tell: a thread other than the main one, whose first input took a whole period to
