@@ -65,10 +65,8 @@ void ProcessIngest::close_burst(ThreadState& thread) {
     close_call(thread, Status::ok, call->row.end_ns);
 }
 
-// A runtime's own thread has no calls in the trace, so it gets none of ours either.
 void ProcessIngest::add_own_call(const ThreadState& thread, std::string_view name, int64_t start_ns,
                                  int64_t end_ns, int64_t result) {
-  if (!thread.is_programs) return;
   Call call = {context_.writer.new_event_id(), id_, thread.id,
                context_.catalog.intern_function(name, Api::unknown, CallRole::other)};
   call.result = result;

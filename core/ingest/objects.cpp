@@ -91,7 +91,9 @@ void ProcessIngest::on(ThreadState&, const journal::Free& record) {
 }
 
 void ProcessIngest::on(ThreadState& thread, const journal::SimulatedTime& record) {
-  add_own_call(thread, kSimulatorClockCall, record.asked_ns, record.head.time_ns, record.simulated_ns);
+  // A runtime's own thread has no time in a projection.
+  if (thread.is_programs)
+    add_own_call(thread, kSimulatorClockCall, record.asked_ns, record.head.time_ns, record.simulated_ns);
   if (const DeviceState* device = device_of(record.device))
     recording_.operations.simulated.sample(
         id_, device->id, {context_.time_of(record.asked_ns), context_.time_of(record.head.time_ns)},

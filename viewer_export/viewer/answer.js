@@ -38,8 +38,8 @@ function tile(label, value, note) {
   );
 }
 
-/** @param {import("./types.js").ReportDevice} device */
-function deviceTiles(device) {
+/** @param {import("./types.js").ReportDevice} device @param {number} addedNs to its span, by the profiler */
+function deviceTiles(device, addedNs) {
   /** @param {string} label @param {string} direction */
   const moved = (label, direction) => {
     const all = device.directions.filter((each) => each.direction === direction);
@@ -76,7 +76,12 @@ function deviceTiles(device) {
     device.cache_ns > 0 && part("Cache syncs", device.cache_ns),
     device.compute_ns > 0 && part("Compute", device.compute_ns),
     part("Nothing in flight", device.idle_ns),
-    tile("Span", formatDuration(device.span_ns), "of all operations"),
+    tile(
+      "Span",
+      formatDuration(device.span_ns),
+      // The headline leaves that out, and would seem to differ.
+      addedNs >= device.span_ns / 1000 ? `with ${formatDuration(addedNs)} of the profiler` : "of all operations",
+    ),
     ...(rated ? [] : traffic),
   ];
 }
@@ -149,7 +154,7 @@ export function showAnswer(page, data) {
     tabled && deviceTable(used),
     ...(tabled ? [] : used).flatMap((device) => [
       used.length > 1 && element("h3", {}, `Device ${device.device_id}: ${device.name ?? ""}`),
-      element("div", { class: "tiles" }, ...deviceTiles(device)),
+      element("div", { class: "tiles" }, ...deviceTiles(device, used.length > 1 ? 0 : (report.disturbance.added_ns ?? 0))),
     ]),
     projected &&
       element(

@@ -76,6 +76,7 @@ export const Style = {
  * @typedef {object} Report What the page uses of `report --format json`.
  * @property {Record<string, string>} trace_info
  * @property {{limit: string, headline: string, notes: string[]}} verdict
+ * @property {{added_ns: number | null}} disturbance
  * @property {Record<string, number>} recording
  * @property {ReportDevice[]} devices
  * @property {import("./inside_cus.js").InsideCu[]} inside_cus

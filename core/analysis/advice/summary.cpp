@@ -218,6 +218,20 @@ Summary summary_of(const Projection& projection, const TraceReader& trace, const
   return summary;
 }
 
+// The host's phases come and go with the size, and those of work keep their order.
+std::map<size_t, size_t> pair_phases(const Summary& projected, const Summary& recorded) {
+  if (projected.work_phases() != recorded.work_phases()) return {};
+  const auto is_work = [](const PhaseSummary& each) { return each.phase.kind == PhaseKind::work; };
+  std::map<size_t, size_t> pairs;
+  auto next = recorded.phases.begin();
+  for (const PhaseSummary& phase : projected.phases) {
+    if (!is_work(phase)) continue;
+    next = std::find_if(next, recorded.phases.end(), is_work);
+    pairs[phase.index] = next++->index;
+  }
+  return pairs;
+}
+
 }  // namespace
 
 const PhaseSummary* Summary::main_loop() const {
@@ -235,7 +249,10 @@ size_t Summary::work_phases() const {
 
 std::vector<std::pair<std::string, std::string>> Summary::whatif_options(const Finding& finding) const {
   auto options = finding.changes.as_options();
-  if (!options.empty() && work_phases() > 1) options.emplace_back("phase", std::to_string(finding.phase + 1));
+  if (options.empty() || work_phases() == 1) return options;
+  if (projected_trace && recorded_phases.empty()) return {};
+  options.emplace_back(
+      "phase", std::to_string((projected_trace ? recorded_phases.at(finding.phase) : finding.phase) + 1));
   return options;
 }
 
@@ -264,8 +281,9 @@ Summary summarise(const Model& model, const Target& target) {
                                  {"note.no_projection", {{"why", Remarks{*obstacle}}}});
     return summary;
   }
-  summary.projection =
-      std::make_shared<Summary>(summary_of(std::get<Projection>(projection), trace, selection, target));
+  Summary projected_summary = summary_of(std::get<Projection>(projection), trace, selection, target);
+  projected_summary.recorded_phases = pair_phases(projected_summary, summary);
+  summary.projection = std::make_shared<Summary>(std::move(projected_summary));
   if (const Doubt* projected = summary.projection->trust.find(DoubtKind::projected))
     summary.trust.doubts.push_back(*projected);
   return summary;

@@ -54,6 +54,8 @@ struct Summary {
   // Of a projection's own summary.
   std::optional<TraceReader> projected_trace;
   Remarks assumptions;
+  // The recording's phase for each of work here, since `--phase` counts those. Empty if they do not pair off.
+  std::map<size_t, size_t> recorded_phases;
 
   bool emulated() const { return is_emulated(catalog, measures); }
   // The longest that has a loop; null if none has.

@@ -8,7 +8,7 @@
 
 namespace xferprof {
 
-enum class Share : uint8_t { upload, download, compute, copy, host, blocked };
+enum class Share : uint8_t { upload, download, compute, copy, profiler, host, blocked };
 
 // An operation, a call, or the host's own work before a call.
 struct Contribution {

@@ -1,6 +1,7 @@
 #include "core/analysis/derive/iterations.h"
 
 #include "core/analysis/measure/activity.h"
+#include "core/store/own_calls.h"
 
 namespace xferprof {
 namespace {
@@ -178,8 +179,11 @@ void IterationMarker::add(const Run& run) {
 
 void IterationMarker::add(const Call& call) {
   if (call.function == FunctionId::none || !known(call.start_ns)) return;
-  const CallRole role = trace_.catalog().functions[call.function].role;
-  const Share share = waits(role) || role == CallRole::transfer ? Share::blocked : Share::host;
+  const Function& function = trace_.catalog().functions[call.function];
+  const CallRole role = function.role;
+  const Share share = waits(role) || role == CallRole::transfer                 ? Share::blocked
+                      : is_profilers_call(trace_.catalog().text(function.name)) ? Share::profiler
+                                                                                : Share::host;
   Event& event = hold(number(call.id), call.process, call.thread,
                       {{call.start_ns, std::max(call.start_ns, call.end_ns)}, share});
   event.is_call = true;

@@ -77,11 +77,11 @@ IdleGap IdleGaps::explain(const Stretch& stretch, const Busy* next_run) const {
   if (other != nullptr && (wait != nullptr || asked(next_run))) return gap(IdleCause::kernel, other);
   if (under_way(Doing::unrecorded) != nullptr) return gap(IdleCause::unrecorded, nullptr);
   if (wait != nullptr && under_way(Doing::unfinished) != nullptr) return gap(IdleCause::stuck, wait);
+  if (const Busy* call = under_way(Doing::profiler)) return gap(IdleCause::profiler, call);
   if (asked(stretch.next)) return gap(IdleCause::launch, stretch.next);
   if (const Busy* call = under_way(Doing::setup)) return gap(IdleCause::setup, call);
   if (const Busy* call = under_way(Doing::mpi)) return gap(IdleCause::mpi, call);
   if (const Busy* call = under_way(Doing::registers)) return gap(IdleCause::launch, call);
-  if (const Busy* call = under_way(Doing::profiler)) return gap(IdleCause::profiler, call);
   if (const Busy* call = under_way(Doing::host_copy)) return gap(IdleCause::host, call);
   if (const Busy* elsewhere = under_way(Doing::elsewhere);
       elsewhere != nullptr && (wait != nullptr || elsewhere->doing() < Doing::run))

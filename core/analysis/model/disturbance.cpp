@@ -55,6 +55,25 @@ Ns remove_first_uses(Ns total_ns, Graph& graph) {
   return removed_ns;
 }
 
+// XRT's OpenCL moves bytes on threads of its own, so that is where they are hashed. It delays whatever waits
+// for that command: the next operation, or the host.
+Ns remove_from_runtime(const IntervalSet& hashing, const Graph& graph, Program& program) {
+  const auto cut = [&](Ns& length_ns, Ns end_ns) {
+    const Ns within_ns = hashing.length_within_ns({end_ns - length_ns, end_ns});
+    length_ns -= within_ns;
+    return within_ns;
+  };
+  Ns removed_ns = 0;
+  for (size_t at = 0; at < program.tasks.size(); ++at) {
+    Task& task = program.tasks[at];
+    const Ns start_ns = graph.operation(task).start_ns;
+    removed_ns += std::max(cut(task.lag_ns, start_ns), cut(task.turnaround_ns, start_ns));
+  }
+  for (size_t at = 0; at < program.steps.size(); ++at)
+    removed_ns += cut(program.steps[at].wake_ns, graph.recorded.steps[at].end_ns);
+  return removed_ns;
+}
+
 }  // namespace
 
 std::string_view name_of(Disturbance::Basis basis) {
@@ -73,6 +92,7 @@ Ns remove_profilers_calls(const Graph& graph, Program& program) {
     if (step.row == kNoIndex) continue;
     const auto own = by_thread.find({graph.calls[step.row].process, graph.calls[step.row].thread});
     if (own == by_thread.end()) continue;
+    times.erase(own->first);
     const Ns start_ns = graph.recorded.steps[at].start_ns;
     for (Ns* before_ns : {&step.think_ns, &step.handover_ns}) {
       const Ns within_ns = own->second.length_within_ns({start_ns - *before_ns, start_ns});
@@ -81,7 +101,9 @@ Ns remove_profilers_calls(const Graph& graph, Program& program) {
       removed_ns += within_ns;
     }
   }
-  return removed_ns;
+  IntervalSet elsewhere;
+  for (const auto& [thread, list] : times) elsewhere = elsewhere | by_thread[thread];
+  return removed_ns + (elsewhere.empty() ? 0 : remove_from_runtime(elsewhere, graph, program));
 }
 
 // A hook works on both sides of its call, and the kernel notes a thread as it wakes. A driver makes an event

@@ -37,6 +37,27 @@ TEST(Disturbance, HashingIsTheProfilersInEveryFigure) {
   EXPECT_NE(summary.trust.find(DoubtKind::disturbed), nullptr);
   EXPECT_NE(trust_with_disturbance(trace).find(DoubtKind::disturbed), nullptr);
   EXPECT_EQ(summary.trust.fault(), nullptr);
+  EXPECT_EQ(trace.database().scalar("select max(host_ns) from iterations"), 4_ms);
+}
+
+// Ten times: 1 ms of upload, 9 ms of hashing on a thread of the runtime, and a run of 7 ms that is queued
+// behind it.
+TEST(Disturbance, HashingInsideTheRuntimeIsNoLaunch) {
+  TraceBuilder host;
+  host.catalog().info["call_overhead_ns"] = "0";
+  const CuId cu = host.cu("vadd");
+  const BufferId in = host.buffer(1'000'000);
+  for (Ns now_ns = 0; now_ns < 170_ms; now_ns += 17_ms) {
+    host.on_thread(1).at_line(10).upload(in, now_ns, now_ns + 1_ms);
+    const Call& start = host.at_line(11).call(CallRole::start, now_ns + 1_ms, now_ns + 1_ms);
+    host.at_line(12).wait(host.run(start, cu, now_ns + 10_ms, now_ns + 17_ms, {in}, {}), now_ns + 1_ms,
+                          now_ns + 17_ms);
+    host.on_thread(2).call(CallRole::other, now_ns + 1_ms, now_ns + 10_ms, kHashCall);
+  }
+  const Summary summary = summarise(host.finish());
+  EXPECT_EQ(summary.disturbance.added_ns, 90_ms);
+  EXPECT_EQ(summary.verdict.limit, Limit::compute);
+  EXPECT_EQ(summary.measures.devices[0].idle[static_cast<size_t>(IdleCause::profiler)].total_ns, 90_ms);
 }
 
 TEST(Disturbance, APredictionIsThatOfTheUnrecordedHost) {

@@ -309,6 +309,31 @@ TEST(Projection, UsesSimulatedTimesAndTheStatedLink) {
   EXPECT_NE(whatif(trace, {}, pipeline_of(2)).trust.find(DoubtKind::projected), nullptr);
 }
 
+// The 30 ms between two loops are a phase of the projection, but not of the slow emulation.
+TEST(Projection, ItsFindingsNameTheRecordingsPhases) {
+  TraceBuilder host;
+  host.current_device().mode = DeviceMode::hw_emu;
+  const CuId cus[] = {host.cu("first"), host.cu("second")};
+  const BufferId in = host.buffer(1'000'000), out = host.buffer(1'000'000);
+  for (int i = 0; i < 16; ++i) {
+    const Ns now_ns = i * 1000_ms + i / 8 * 30_ms;
+    host.at_line(1 + i / 8).upload(in, now_ns, now_ns + 20_ms);
+    xferprof::Run& run = host.run(cus[i / 8], now_ns + 20_ms, now_ns + 980_ms, {in}, {out});
+    run.sim_start_ns = now_ns / 100;
+    run.sim_end_ns = run.sim_start_ns + 3_ms;
+    host.wait(run, now_ns + 20_ms, now_ns + 980_ms);
+    host.download(out, now_ns + 980_ms, now_ns + 1000_ms);
+  }
+  const Summary summary = summarise(host.finish(), {}, {stated_link(1e9)});
+  ASSERT_EQ(summary.phases.size(), 2U);
+  ASSERT_EQ(summary.projection->phases.size(), 3U);
+  std::vector<std::string> flags;
+  flags.reserve(summary.projection->advice.findings.size());
+  for (const Finding& finding : summary.projection->advice.findings)
+    flags.push_back(as_flags(summary.projection->whatif_options(finding)));
+  EXPECT_THAT(flags, testing::UnorderedElementsAre("--pipeline 2 --phase 1", "--pipeline 2 --phase 2"));
+}
+
 TEST(Whatif, RunsThatMayBeAllDispatchGiveARange) {
   TraceBuilder host;
   const CuId cu = host.cu("vadd");
