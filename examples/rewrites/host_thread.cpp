@@ -1,6 +1,7 @@
-// The rewrite that moves a function of the host's to a thread. It is the same in every API, so the device is
-// left out. See xrt.cpp for the marks.
+// The rewrites of the host's threads. They are the same in every API, so the device is left out. See xrt.cpp
+// for the marks.
 #include <future>
+#include <mutex>
 #include <vector>
 
 #include "check.h"
@@ -30,9 +31,28 @@ void beside_the_device() {
   // [end]
 }
 
+void lock_only_what_is_shared() {
+  std::mutex mutex;
+  int next = 0;
+  // [shared_lock]
+  const auto take = [&] { const std::lock_guard held(mutex); return next++; };
+  const auto work = [&] {  // each thread has buffers of its own
+    for (int i = take(); i < count; i = take()) {
+      const auto result = on_the_device(prepare(i));  // with no lock held
+      const std::lock_guard held(mutex);
+      use(result, i);
+    }
+  };
+  // [end]
+  auto other = std::async(std::launch::async, work);
+  work();
+  other.get();
+}
+
 }  // namespace
 
 int main() {
   check(beside_the_device, count, 0);
+  check(lock_only_what_is_shared, count, 0);
   printf("%d rewrites are right\n", rewrite_number);
 }

@@ -1,11 +1,12 @@
-"""The rewrite that moves a function of the host's to a thread.
+"""The rewrites of the host's threads.
 
-It is the same in every API, so the device is left out. See with_pynq.py for the marks.
+They are the same in every API, so the device is left out. See with_pynq.py for the marks.
 """
 
 # ruff: noqa: E701
 # fmt: off
 from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
 from typing import Any
 
 import numpy
@@ -35,4 +36,18 @@ def beside_the_device() -> None:
     # [end]
 
 
-check([(beside_the_device, count, 0)])
+def lock_only_what_is_shared() -> None:
+    lock, items = Lock(), iter(range(count))
+    # [shared_lock]
+    def work() -> None:  # each thread has buffers of its own
+        while True:
+            with lock: i = next(items, None)
+            if i is None: return
+            result = on_the_device(prepare(i))  # with no lock held
+            with lock: use(result, i)
+    # [end]
+    with ThreadPoolExecutor(2) as pool:
+        for done in [pool.submit(work), pool.submit(work)]: done.result()
+
+
+check([(beside_the_device, count, 0), (lock_only_what_is_shared, count, 0)])

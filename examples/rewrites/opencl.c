@@ -228,6 +228,20 @@ static void upload_only_inputs(void) {
   finish(queue, kernel, out, result);
 }
 
+static void wait_without_polling(void) {
+  ONE_SET;
+  fill(data, 0);
+  clEnqueueWriteBuffer(queue, in, CL_FALSE, 0, bytes, data, 0, NULL, NULL);
+  // [slow_polling]
+  cl_event done;
+  clEnqueueTask(queue, kernel, 0, NULL, NULL);
+  clEnqueueReadBuffer(queue, out, CL_FALSE, 0, bytes, result, 0, NULL, &done);
+  clWaitForEvents(1, &done);  // in place of the loop round clGetEventInfo
+  clReleaseEvent(done);
+  // [end]
+  use(result, 0);
+}
+
 static void map_without_download(void) {
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
   cl_mem in = buffer(bytes);
@@ -315,6 +329,7 @@ int main(int argc, char** argv) {
   check(pinned, 1, 0);
   check(upload_only_inputs, 1, 0);
   check(map_without_download, 1, 0);
+  check(wait_without_polling, 1, 0);
   check(upload_once, count, weight);
   check(stay_on_the_device, 1, 0);
   check(set_up_once, count, 0);

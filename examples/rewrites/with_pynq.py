@@ -169,6 +169,17 @@ def move_only_what_is_needed() -> None:
     use(out, 0)
 
 
+def wait_without_polling() -> None:
+    data, out = buffers(2)
+    fill(data, 0); data.sync_to_device()
+    # [slow_polling]
+    run = kernel.start(data, out, n)
+    run.wait()  # in place of the loop that sleeps until it is done
+    out.sync_from_device()
+    # [end]
+    use(out, 0)
+
+
 def upload_once() -> None:
     kernel, (data, weights, out) = overlay.vadd_1, buffers(3)
     weights[:] = weight
@@ -228,6 +239,7 @@ check([
     (allocate_once, count, 0),
     (buffer_for_registers, 1, 0),
     (move_only_what_is_needed, 1, 0),
+    (wait_without_polling, 1, 0),
     (upload_once, count, weight),
     (stay_on_the_device, 1, 0),
     (sync_a_part, 1, 0),

@@ -200,6 +200,17 @@ def map_without_download() -> None:
     use(result, 0)
 
 
+def wait_without_polling() -> None:
+    queue, inp, out, data, result = one_set()
+    fill(data, 0); cl.enqueue_copy(queue, inp, data)
+    # [slow_polling]
+    done = kernel(queue, (n,), None, inp, out)
+    done.wait()  # in place of the loop round command_execution_status
+    cl.enqueue_copy(queue, result, out)
+    # [end]
+    use(result, 0)
+
+
 def upload_once() -> None:
     queue, inp, out, data, result = one_set()
     kernel, weights, values = cl.Kernel(program, "vadd"), buffer(), numpy.full(n, weight, "i4")
@@ -238,6 +249,7 @@ check([
     (pinned, 1, 0),
     (upload_only_inputs, 1, 0),
     (map_without_download, 1, 0),
+    (wait_without_polling, 1, 0),
     (upload_once, count, weight),
     (stay_on_the_device, 1, 0),
 ])

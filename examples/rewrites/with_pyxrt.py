@@ -171,6 +171,17 @@ def move_only_what_is_needed() -> None:
     use(out, 0)
 
 
+def wait_without_polling() -> None:
+    data, out = buffers(2)
+    fill(data, 0); data.sync(TO_DEVICE)
+    # [slow_polling]
+    run = kernel(data, out, n)
+    run.wait()  # in place of the loop round state()
+    out.sync(FROM_DEVICE)
+    # [end]
+    use(out, 0)
+
+
 def upload_once() -> None:
     kernel, (data, weights, out) = vadd, buffers(3)
     numbers(weights)[:] = weight
@@ -228,6 +239,7 @@ check.check([
     (less_for_the_slow_cu, 1, 0),
     (allocate_once, count, 0),
     (move_only_what_is_needed, 1, 0),
+    (wait_without_polling, 1, 0),
     (upload_once, count, weight),
     (stay_on_the_device, 1, 0),
     (sync_a_part, 1, 0),

@@ -224,6 +224,17 @@ struct Rewrites : Host {
     use(out, 0);
   }
 
+  void wait_without_polling() {
+    xrt::bo in = buffer(bytes), out = buffer(bytes);
+    fill(in, 0); in.sync(XCL_BO_SYNC_BO_TO_DEVICE);
+    // [slow_polling]
+    xrt::run run = kernel(in, out, n);
+    run.wait();  // in place of the loop round state(); it also takes a timeout
+    out.sync(XCL_BO_SYNC_BO_FROM_DEVICE);
+    // [end]
+    use(out, 0);
+  }
+
   void upload_once() {
     xrt::kernel kernel(device, uuid, "vadd");
     xrt::bo in = buffer(bytes), out = buffer(bytes), weights = buffer(bytes);
@@ -289,6 +300,7 @@ int main(int argc, char** argv) {
   check<&Rewrites::buffer_for_registers>(1);
   check<&Rewrites::aligned>(1);
   check<&Rewrites::move_only_what_is_needed>(1);
+  check<&Rewrites::wait_without_polling>(1);
   check<&Rewrites::upload_once>(count, weight);
   check<&Rewrites::stay_on_the_device>(1);
   check<&Rewrites::sync_a_part>(1);

@@ -229,6 +229,17 @@ static void move_only_what_is_needed(void) {
   use(xrtBOMap(out), 0);
 }
 
+static void wait_without_polling(void) {
+  xrtBufferHandle in = buffer(bytes), out = buffer(bytes);
+  fill(xrtBOMap(in), 0); xrtBOSync(in, XCL_BO_SYNC_BO_TO_DEVICE, bytes, 0);
+  // [slow_polling]
+  xrtRunHandle run = xrtKernelRun(kernel, in, out, n);
+  xrtRunWait(run);  // in place of the loop round xrtRunState
+  xrtBOSync(out, XCL_BO_SYNC_BO_FROM_DEVICE, bytes, 0);
+  // [end]
+  xrtRunClose(run); use(xrtBOMap(out), 0);
+}
+
 static void upload_once(void) {
   xrtKernelHandle kernel = xrtPLKernelOpen(device, uuid, "vadd");
   xrtBufferHandle in = buffer(bytes), out = buffer(bytes), weights = buffer(bytes);
@@ -312,6 +323,7 @@ int main(int argc, char** argv) {
   check(buffer_for_registers, 1, 0);
   check(aligned, 1, 0);
   check(move_only_what_is_needed, 1, 0);
+  check(wait_without_polling, 1, 0);
   check(upload_once, count, weight);
   check(stay_on_the_device, 1, 0);
   check(sync_a_part, 1, 0);

@@ -142,6 +142,28 @@ def test_a_host_that_sleeps_while_its_other_thread_works_is_not_waiting(tmp_path
     assert report["verdict"]["limit"] == "host" and shares_in(report)["decode"] > 0.9
 
 
+def test_a_loop_that_a_producer_holds_back_gains_only_from_a_faster_producer(tmp_path):
+    trace = profile(tmp_path, host_time("consumes", "unit_us=500"))
+    report = report_of(trace)
+    assert report["verdict"]["limit"] == "host" and report["findings"] == []
+    answer = whatif(trace, "--speedup-host", "decode=2")
+    assert answer["saving_ns"] > 0.25 * answer["measured_ns"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "rewrite", "kind"),
+    [("shares_a_lock", "locked=0", "shared_lock"), ("polls", "poll_us=0", "slow_polling")],
+)
+def test_a_sleep_at_a_lock_or_between_polls_is_a_finding_and_not_the_hosts_work(
+    tmp_path_factory, scenario, rewrite, kind
+):
+    before = report_of(profile(tmp_path_factory.mktemp("before"), host_time(scenario)))
+    assert before["verdict"]["limit"] not in ("host", "waiting")
+    assert kind in [finding["kind"] for finding in before["findings"]]
+    after = report_of(profile(tmp_path_factory.mktemp("after"), host_time(scenario, rewrite)))
+    assert kind not in [finding["kind"] for finding in after["findings"]]
+
+
 def assert_waits_for_input(trace, *options):
     report = report_of(trace, *options)
     assert report["verdict"]["limit"] == "waiting" and report["findings"] == report["plan"] == []

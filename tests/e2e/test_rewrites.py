@@ -14,7 +14,7 @@ from support.card import PYTHON, ROOT, card_environment, execute, host, pocl, xc
 FOLDER = ROOT / "examples/rewrites"
 EVERYWHERE = """serial_loop shallow_pipeline blocking_transfers separate_phases single_pass taking_turns
     small_transfers launch_bound unused_cus uneven_cus slow_cu allocation_in_loop setup_in_loop load_in_loop
-    unused_upload unchanged_upload round_trip unwritten_download""".split()
+    unused_upload unchanged_upload round_trip unwritten_download slow_polling""".split()
 ONLY_THERE = {
     "xrt.cpp": ["register_traffic", "cache_syncs", "unaligned_pointer", "pageable_memory"],
     "xrt_c.c": ["register_traffic", "cache_syncs", "unaligned_pointer", "pageable_memory"],
@@ -84,12 +84,11 @@ def test_the_pipeline_uploads_the_second_item_while_the_first_runs(tmp_path: Pat
 
 
 @pytest.mark.parametrize("name", ["host_thread.cpp", "host_thread.py"])
-def test_the_rewrite_for_any_api_fits_and_is_right(name: str) -> None:
-    ((kinds, code),) = snippets(name)
-    assert (
-        kinds == ["host_function"] and len(code.splitlines()) <= 10 and max(map(len, code.splitlines())) <= 88
-    )
-    assert execute(command(name)).stdout == "1 rewrites are right\n"
+def test_the_rewrites_for_any_api_fit_and_are_right(name: str) -> None:
+    assert [kinds for kinds, _ in snippets(name)] == [["host_function"], ["shared_lock"]]
+    for _, code in snippets(name):
+        assert len(code.splitlines()) <= 10 and max(map(len, code.splitlines())) <= 88
+    assert execute(command(name)).stdout == "2 rewrites are right\n"
 
 
 def test_the_opencl_snippets_are_also_cpp() -> None:

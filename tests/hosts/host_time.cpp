@@ -4,7 +4,9 @@
 #include <sys/time.h>
 #include <xferprof/annotate.h>
 
+#include <condition_variable>
 #include <csignal>
+#include <mutex>
 #include <random>
 #include <vector>
 
@@ -62,6 +64,65 @@ void delegates() {
   for (int i = 0; i < 10; ++i) {
     std::thread([] { decode(2000); }).join();
     set.pass(i);
+  }
+}
+
+// Another thread makes the items, and never has to wait for room.
+void consumes() {
+  constexpr int kItems = 20;
+  Vadd vadd;
+  BufferSet set(vadd);
+  std::mutex mutex;
+  std::condition_variable more;
+  int made = 0;
+  std::thread producer([&] {
+    for (int i = 0; i < kItems; ++i) {
+      decode(option("unit_us", 2000));
+      const std::lock_guard held(mutex);
+      ++made;
+      more.notify_one();
+    }
+  });
+  for (int i = 0; i < kItems; ++i) {
+    std::unique_lock held(mutex);
+    more.wait(held, [&] { return made > i; });
+    held.unlock();
+    set.pass(i);
+  }
+  producer.join();
+}
+
+// Three threads each hold one lock for a whole pass, unless `locked` is 0.
+void shares_a_lock() {
+  Vadd vadd;
+  std::mutex mutex;
+  const auto work = [&] {
+    BufferSet set(vadd, 1 << 20);
+    for (int i = 0; i < 10; ++i) {
+      work_us(1000);
+      std::unique_lock held(mutex, std::defer_lock);
+      if (option("locked", 1) != 0) held.lock();
+      set.pass(i);
+    }
+  };
+  std::thread second(work);
+  std::thread third(work);
+  work();
+  second.join();
+  third.join();
+}
+
+// It sleeps `poll_us` between its looks at each run, or with 0 waits for it.
+void polls() {
+  Vadd vadd;
+  BufferSet set(vadd, 1 << 18);
+  const long poll_us = option("poll_us", 50'000);
+  for (int i = 0; i < 10; ++i) {
+    set.upload(i);
+    set.run.start();
+    if (poll_us == 0) set.run.wait();
+    while (set.run.state() != ERT_CMD_STATE_COMPLETED) sleep_us(poll_us);
+    set.download(i);
   }
 }
 
@@ -166,6 +227,9 @@ int main(int argc, char** argv) {
   return run_scenario(argc, argv,
                       {{"works", works},
                        {"delegates", delegates},
+                       {"consumes", consumes},
+                       {"shares_a_lock", shares_a_lock},
+                       {"polls", polls},
                        {"camera", camera},
                        {"server", server},
                        {"touchy", touchy},

@@ -138,7 +138,7 @@ def test_the_rewrites_for_pyxrt_give_right_results(tmp_path):
     trace = profile(
         tmp_path, on_alveo(LATEST.root / "usr/bin/python3", "-B", script, xclbin("vadd_x1"), **python)
     )
-    assert trace.stdout.splitlines()[-1] == "13 rewrites are right"
+    assert trace.stdout.splitlines()[-1] == "14 rewrites are right"
 
 
 @pytest.mark.parametrize("scenario", ["context", "registered"])

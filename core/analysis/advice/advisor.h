@@ -23,6 +23,8 @@ struct Waste {
 
   void add_call(const Piece& of, Index at);
   void add_transfer(const Piece& of, Index task);
+  // Of the host's own, before that step.
+  void add_time(const Piece& of, Index at, Ns length_ns) { add(of, at, EventId::none, length_ns, 0); }
   // With `count`, `bytes` and `total_ns`.
   Remark evidence(std::string code) const;
   // Leaves them out, but for the part that `kept` says.

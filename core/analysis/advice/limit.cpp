@@ -3,6 +3,7 @@
 #include "core/analysis/advice/policy.h"
 #include "core/analysis/model/simulation.h"
 #include "core/analysis/model/streams.h"
+#include "core/analysis/model/thread_times.h"
 #include "core/analysis/statistics.h"
 
 namespace xferprof {
@@ -198,6 +199,11 @@ Stakes stakes_of(const Model& model, size_t phase) {
     if (piece->loop && piece->loop->pace && piece->loop->pace->sleeps)
       stakes.paced_ns += piece->stands_for_ns();
     if (piece->streams) add_video(*piece, stakes);
+    // That is a late wake-up, and no wait for input.
+    for (Index step = 0; step < piece->graph.program.steps.size(); ++step) {
+      const Ns slept_ns = slept_between_polls_ns(model.measures.host_waits, piece->graph, step);
+      stakes.waiting_ns = std::max(0.0, stakes.waiting_ns - piece->weight * static_cast<double>(slept_ns));
+    }
     for (const Task& task : piece->graph.program.tasks) {
       const Operation& row = piece->graph.operation(task);
       if (row.end_timing == Timing::bound)

@@ -55,6 +55,7 @@ Obstacle needs_own_time(const Model& model, const std::string& kernel) {
 
 Obstacle needs_movable_passes(const Rewrite& rewrite) {
   if (rewrite.piece.passes.shared) return Remark{"declined.shared_passes"};
+  if (rewrite.piece.passes.locked) return Remark{"declined.lock"};
   const std::vector<Step>& steps = rewrite.graph().program.steps;
   const auto loads = [](const Step& step) { return step.role == CallRole::load && step.pass != kNoIndex; };
   return std::any_of(steps.begin(), steps.end(), loads) ? Remark{"declined.load_between"} : Obstacle();

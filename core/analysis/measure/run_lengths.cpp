@@ -22,6 +22,7 @@ constexpr Ns kSlowdownAfterPause = 2;
 // One kernel's runs, in order of start.
 struct RunSeries {
   std::vector<Ns> lengths_ns;
+  Ns vague_first_ns = kUnknown;     // of a first run that is left out, since its end is uncertain
   std::vector<uint8_t> pauses;      // before each, as the number of doublings from half of the shortest pause
   std::vector<uint32_t> positions;  // in Activity::runs
   // Runs whose ends are too uncertain are left out. With those, this many came before each, and there are
@@ -102,6 +103,8 @@ void find_pause(const RunSeries& series, UnevenRuns& found) {
     std::array<std::vector<Ns>, 2> lengths_ns;  // of the others, and of those after a pause
     for (size_t at = 0; at < series.pauses.size(); ++at)
       lengths_ns[series.pauses[at] >= least ? 1 : 0].push_back(series.lengths_ns[at]);
+    // It is the only one to compare with, if the host pauses before all the others.
+    if (lengths_ns[0].empty() && known(series.vague_first_ns)) lengths_ns[0].push_back(series.vague_first_ns);
     const auto& [others_ns, paused_ns] = lengths_ns;
     if (paused_ns.size() < kFewestPauses) return;
     const Ns usual_ns = median(others_ns);
@@ -140,7 +143,10 @@ std::vector<UnevenRuns> find_uneven_runs(const Activity& activity, const Measure
     if (run.doing() != Doing::run || kernel == TextId::none) continue;
     RunSeries& series = kernels[{device.overlap.device, kernel}];
     ++series.all;
-    if (2 * static_cast<Ns>(run.error_ns) > length_ns) continue;
+    if (2 * static_cast<Ns>(run.error_ns) > length_ns) {
+      if (series.all == 1) series.vague_first_ns = length_ns;
+      continue;
+    }
     series.numbers.push_back(series.all - 1);
     series.lengths_ns.push_back(length_ns);
     series.pauses.push_back(pause_ns < kShortestPauseNs ? 0 : 1 + std::ilogb(pause_ns / kShortestPauseNs));

@@ -56,9 +56,10 @@ struct Step {
   Ns profilers_ns = 0;  // what the recording had before it beyond that
   Ns own_ns = 0;
   Ns wake_ns = 0;
-  Index core = kNoIndex;  // steps with the same one think, and make their calls, one at a time
-  bool blocked = false;   // in the recording it waited for a task
-  bool in_span = false;   // in the recording it began before the last task had ended
+  Index core = kNoIndex;    // steps with the same one think, and make their calls, one at a time
+  bool blocked = false;     // in the recording it waited for a task
+  bool takes_lock = false;  // `handed_by` is the last step of the thread that held it
+  bool in_span = false;     // in the recording it began before the last task had ended
   std::vector<Index> issues;
   std::vector<Index> awaits;
 };
@@ -124,6 +125,15 @@ struct RunLengths {
   Ns long_ns = 0;
 };
 
+using ThreadKey = std::pair<ProcessId, ThreadId>;
+
+// While the operations went on.
+struct ThreadTimes {
+  bool makes_calls = false;
+  IntervalSet asleep;  // only if it does
+  double awake_share = 0;
+};
+
 struct Graph {
   Program program;  // its tasks are in the order in which the host asked
   Schedule recorded;
@@ -135,6 +145,9 @@ struct Graph {
   std::map<BufferId, Buffer> buffers;
   std::vector<std::vector<Use>> uses;        // by task
   std::map<TextId, RunLengths> run_lengths;  // by kernel
+  std::map<ThreadKey, ThreadTimes> thread_times;
+  std::map<Index, ThreadKey>
+      producers;  // the threads that make the input, by the program's thread for its source
   bool sampled = false;
   size_t tasks_without_call = 0;
   Ns holes_ns = 0;  // the part of the recorded span that a replay leaves out

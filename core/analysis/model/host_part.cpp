@@ -92,8 +92,10 @@ std::vector<Ns> HostPart::before_steps(const Graph& graph) const {
     SiteId previous{};
     for (const Index at : thread) {
       const Step& step = program.steps[at];
-      if (step.row == kNoIndex) continue;
-      const Call& call = graph.calls[step.row];
+      const auto producer = graph.producers.find(step.thread);
+      if (step.row == kNoIndex && producer == graph.producers.end()) continue;
+      const Call call = step.row != kNoIndex ? graph.calls[step.row]
+                                             : Call{{}, producer->second.first, producer->second.second};
       const Ns start_ns = graph.recorded.steps[at].start_ns;
       gaps[at] = {{call.process, call.thread}, {start_ns - step.think_ns - step.handover_ns, start_ns}};
       kinds[at] =

@@ -5,6 +5,7 @@
 #include "core/analysis/model/sampling.h"
 #include "core/analysis/model/simulation.h"
 #include "core/analysis/model/streams.h"
+#include "core/analysis/model/thread_times.h"
 #include "core/analysis/statistics.h"
 #include "core/analysis/wrappers.h"
 
@@ -126,6 +127,7 @@ Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_
     graphs.push_back(&piece.graph);
   }
   trace_data_flow(catalog, graphs);
+  read_thread_times(trace, graphs);
   Removed removed;
   for (Piece& piece : pieces) {
     Graph& graph = piece.graph;
@@ -133,6 +135,7 @@ Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_
     piece.recorded_ns = graph.recorded.span.length_ns() - graph.holes_ns;
     piece.passes = mark_passes(catalog, graph);
     const std::optional<Pace> pace = find_pace(catalog, holes, measures.host_waits, graph);
+    piece.passes.locked = !pace && find_locks(graph);
     piece.streams = is_streaming(graph);
     try_replay(piece);
     const Removed own = take_profiler_out(catalog, piece);

@@ -4,12 +4,14 @@
 // came before it, while a wait for a source makes up for it: the iterations then begin more regularly than
 // the gaps between them are long. On a busy machine, or with requests that come at random, the times tell
 // nothing. A thread that is seen to sleep through its gaps is then taken to be fed, unless the times show
-// that it sleeps for a fixed while, which is a delay like any other.
+// that it sleeps for a fixed while, which is a delay like any other. So is one that sleeps while another
+// works without a pause.
 #include <cmath>
 #include <set>
 #include <tuple>
 
 #include "core/analysis/model/passes.h"
+#include "core/analysis/model/thread_times.h"
 #include "core/analysis/statistics.h"
 
 namespace xferprof {
@@ -160,6 +162,7 @@ void add_source(const std::vector<Index>& fed, Graph& graph) {
 struct Feed {
   std::vector<Index> steps;
   Pace pace;
+  std::optional<ThreadKey> producer;
 };
 std::optional<Feed> find_feed(const Catalog& catalog, const IntervalSet& waits, const Graph& graph,
                               const std::vector<Index>& thread, bool alone) {
@@ -168,6 +171,7 @@ std::optional<Feed> find_feed(const Catalog& catalog, const IntervalSet& waits, 
   std::vector<double> periods_ns;
   std::vector<double> gaps_ns;
   Ns slept_ns = 0;
+  Ns blocked_ns = 0;
   Ns all_gaps_ns = 0;
   for (size_t at = 1; at < fed.size(); ++at) {
     const Ns due_ns = graph.recorded.steps[fed[at]].start_ns;
@@ -176,6 +180,7 @@ std::optional<Feed> find_feed(const Catalog& catalog, const IntervalSet& waits, 
     gaps_ns.push_back(static_cast<double>(gap_ns));
     add_capped(all_gaps_ns, gap_ns);
     slept_ns += waits.length_within_ns({due_ns - gap_ns, due_ns});
+    blocked_ns += sleeps_of(graph, graph.program.steps[fed[at]]).length_within_ns({due_ns - gap_ns, due_ns});
   }
   const Ns length_ns = graph.recorded.steps[fed.back()].start_ns - graph.recorded.steps[fed[0]].start_ns;
   const double period_ns = median(periods_ns);
@@ -188,12 +193,19 @@ std::optional<Feed> find_feed(const Catalog& catalog, const IntervalSet& waits, 
   const bool by_states = slept >= (evidence >= kLeaning ? kLeastSleptShareIfLeaning : kLeastSleptShare) &&
                          2 * slept_ns > all_gaps_ns;
   const bool fixed_delay = evidence < -kSignificant || (!by_times && ignores_the_work(periods_ns, gaps_ns));
-  if (fixed_delay || !(by_times || by_states)) return std::nullopt;
-  const EventId call = graph.calls[graph.program.steps[fed[1]].row].id;
+  const Call& call = graph.calls[graph.program.steps[fed[1]].row];
+  const bool waits_for_thread =
+      ratio(blocked_ns, length_ns) >= kLeastGapShare && 2 * blocked_ns > all_gaps_ns;
+  const std::optional<ThreadKey> producer =
+      waits_for_thread ? busy_bystander(graph, call.process) : std::nullopt;
+  if (fixed_delay || !(by_times || by_states || producer)) return std::nullopt;
   // Requests that come at random have a median far from their mean.
   const auto count = static_cast<Ns>(periods_ns.size());
-  return Feed{fed, by_times ? Pace{capped(period_ns), capped(gap_ns), call, slept >= kLeastGapShare}
-                            : Pace{length_ns / count, slept_ns / count, call, true}};
+  return Feed{fed,
+              by_times
+                  ? Pace{capped(period_ns), capped(gap_ns), call.id, slept >= kLeastGapShare}
+                  : Pace{length_ns / count, (by_states ? slept_ns : blocked_ns) / count, call.id, by_states},
+              producer};
 }
 
 }  // namespace
@@ -218,7 +230,10 @@ std::optional<Pace> find_pace(const Catalog& catalog, const IntervalSet& holes, 
     feeds.push_back(std::move(*feed));
   }
   if (feeds.empty()) return std::nullopt;
-  for (const Feed& feed : feeds) add_source(feed.steps, graph);
+  for (const Feed& feed : feeds) {
+    if (feed.producer) graph.producers[static_cast<Index>(graph.program.threads.size())] = *feed.producer;
+    add_source(feed.steps, graph);
+  }
   Pace pace = feeds.front().pace;
   if (feeds.size() > 1 && inputs_per_ns > 0) pace.period_ns = capped(1 / inputs_per_ns);
   return pace;

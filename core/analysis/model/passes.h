@@ -10,6 +10,7 @@ struct Passes {
   Index count = 0;           // a thread's passes have consecutive numbers
   std::vector<bool> looped;  // by pass: it is one of several on its thread
   bool shared = false;       // one thread transfers what another runs
+  bool locked = false;       // threads take turns at a lock
 };
 
 // Sets `pass` in the tasks and steps. What comes before or after a thread's passes has none.
@@ -25,6 +26,9 @@ ThreadParts parts_of(const Program& program, const std::vector<Index>& thread);
 
 // How an iteration is seen to use an earlier one's result.
 std::optional<Remark> find_feedback(const Catalog& catalog, const Graph& graph);
+
+// Turns a thread's sleep at a lock into its following the holder. Returns whether there was any.
+bool find_locks(Graph& graph);
 
 // If the host waits for its input between iterations, adds a thread that stands for the input's source.
 // `waits` is the time in which the host is known to have slept.

@@ -5,7 +5,7 @@
 #include "core/analysis/changes/prediction.h"
 #include "core/analysis/host_functions.h"
 #include "core/common/error.h"
-#include "tests/unit/trace_builder.h"
+#include "tests/unit/analysis/hosts.h"
 
 namespace xferprof {
 namespace {
@@ -160,6 +160,71 @@ TEST(Waiting, AThreadThatWaitsForAnotherOrForAProcessorIsNot) {
     EXPECT_EQ(summary.host.time.preempted_ns, other == HostState::preempted ? 90_ms : 0);
     EXPECT_EQ(summary.host.time.gc_ns, other == HostState::gc ? 90_ms : 0);
   }
+}
+
+// A pass takes 3 ms, and the producer 5 ms for an item. A helper that is joined rests during the pass.
+TEST(Threads, AProducerSetsThePaceAndAHelperDoesNot) {
+  for (const bool produces : {true, false}) {
+    TraceBuilder host;
+    const TraceReader trace = passes_with(host, 21, [&](int, Ns now_ns) {
+      const Ns from_ns = produces ? now_ns - 3_ms : now_ns;
+      host.on_thread(2).state(HostState::running, from_ns, now_ns + 2_ms);
+      host.sample({"worker", "decode"}, now_ns + 1_ms, now_ns + 2_ms - from_ns);
+      host.on_thread(1).state(HostState::blocked, now_ns, now_ns + 2_ms);
+      return now_ns + 2_ms;
+    });
+    EXPECT_NEAR(whatif(trace, {}, Changes().add("speedup", "vadd=2")).saving_ns(), produces ? 1_ms : 10_ms,
+                1_ms);
+    EXPECT_EQ(summarise(trace).advice.findings.empty(), produces);
+    if (!produces) continue;
+    EXPECT_EQ(summarise(trace).verdict.limit, Limit::host);
+    EXPECT_NEAR(saving_of(trace, "decode=1.25"), 20 * 1_ms, 1_ms);
+  }
+}
+
+// Two threads have a set of buffers each, and sleep through each other's passes of 3 ms: at a lock, which is
+// handed on at once, or by themselves for 1 ms more.
+TEST(Threads, SleepsAreALockOnlyIfAnothersCallEndsThem) {
+  for (const bool locked : {true, false}) {
+    TraceBuilder host;
+    const CuId cu = host.cu("vadd");
+    const BufferId buffers[] = {host.buffer(1'000'000), host.buffer(1'000'000), host.buffer(1'000'000),
+                                host.buffer(1'000'000)};
+    const Ns turn_ns = locked ? 3_ms : 4_ms;
+    for (int i = 0; i < 20; ++i) {
+      const Ns now_ns = i * turn_ns;
+      host.on_thread(1 + i % 2).at_line(1).upload(buffers[i % 2], now_ns, now_ns + 1_ms);
+      const auto& run =
+          host.at_line(2).run(cu, now_ns + 1_ms, now_ns + 2_ms, {buffers[i % 2]}, {buffers[2 + i % 2]});
+      host.wait(run, now_ns + 1_ms, now_ns + 2_ms);
+      host.at_line(3).download(buffers[2 + i % 2], now_ns + 2_ms, now_ns + 3_ms);
+      host.state(HostState::blocked, now_ns + 3_ms, now_ns + 2 * turn_ns);
+    }
+    const TraceReader trace = host.finish();
+    const Summary summary = summarise(trace);
+    EXPECT_EQ(why_declined(whatif(trace, {}, pipeline_of(2))) == "declined.lock", locked);
+    if (!locked) continue;
+    EXPECT_EQ(summary.verdict.limit, Limit::link);
+    EXPECT_THAT(finding_kinds(summary), testing::ElementsAre("shared_lock"));
+    EXPECT_NEAR(finding_of(summary, "shared_lock").saving_ns, 60_ms - 31_ms, 2_ms);
+    EXPECT_NEAR(whatif(trace, {}, Changes().add("speedup", "vadd=2")).saving_ns(), 10_ms, 500_us);
+  }
+}
+
+TEST(Waiting, ASleepBetweenPollsIsALateWakeUp) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  for (Ns now_ns = 0; now_ns < 200_ms; now_ns += 20_ms) {
+    const auto& run = host.at_line(1).run(cu, now_ns, now_ns + 5_ms);
+    host.at_line(2).call(CallRole::poll, now_ns, now_ns + 1_us);
+    host.state(HostState::blocked, now_ns + 1_us, now_ns + 19999_us);
+    host.depend(run.id, host.call(CallRole::poll, now_ns + 19999_us, now_ns + 20_ms).id,
+                DependencyKind::wait);
+  }
+  const Summary summary = summarise(host.finish());
+  EXPECT_EQ(summary.verdict.limit, Limit::launch);
+  EXPECT_NEAR(finding_of(summary, "slow_polling").saving_ns, 9 * 15_ms, 1_ms);
+  EXPECT_EQ(finding_of(summary, "slow_polling").place.line, 2);
 }
 
 TEST(HostFunctions, AreNamedAsInTheSource) {

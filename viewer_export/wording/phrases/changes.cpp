@@ -113,6 +113,7 @@ Phrases changes_phrases() {
        "link traffic not observed: with P2P or host-only buffers, a run's time may be the link's"},
       {"declined.shared_passes",
        "one thread transfers what another runs, and their handing over is not recorded"},
+      {"declined.lock", "the threads take turns at a lock, and no trace shows what it guards"},
       {"declined.load_between",
        "an xclbin is loaded between the runs, and nothing can be in flight across that"},
       {"declined.feedback", "the loop feeds on its own last result: {how}"},

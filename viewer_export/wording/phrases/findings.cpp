@@ -82,6 +82,20 @@ Phrases findings_phrases() {
       {"taking_turns.fix@opencl",
        "Enqueue all of them first, each on its own queue, and only then wait for each and read its result."},
 
+      {"shared_lock.title", "Threads take turns at a lock"},
+      {"shared_lock.requires",
+       "the threads' iterations share no buffer or run, and none needs another's result"},
+      {"shared_lock.evidence",
+       "each of {threads} threads sleeps here until another has returned from {release:call}."},
+      {"shared_lock.fix",
+       "Hold the lock only for what the threads share, and never while one waits for the device."},
+
+      {"slow_polling.title", "Sleeping between polls"},
+      {"slow_polling.requires", "the thread has nothing else to look after meanwhile"},
+      {"slow_polling.evidence", "the host learns of an end {late_ns} after it, in the median."},
+      {"slow_polling.fix", "Call wait(), which returns as soon as the run has ended."},
+      {"slow_polling.fix@opencl", "Wait for the command's event, which returns as soon as it has ended."},
+
       {"in_order_queue.title", "In-order queue"},
       {"in_order_queue.requires",
        "the commands depend on each other only through the buffers that they are given"},

@@ -49,7 +49,7 @@ Phrases host_phrases() {
       {"declined.host_part_elsewhere",
        "the device does not wait for {name}: it runs before the first operation, after the last, within a "
        "call, "
-       "or on a thread that makes no calls"},
+       "or on a thread that makes no calls and is not seen to feed the others"},
 
       {"host_function.title", "Host function on the critical path"},
       {"host_function.requires", "{function} can work on one item while the device has another"},

@@ -12,7 +12,7 @@ Phrases loops_phrases() {
       {"slow.upload", "its uploads were slow"},
       {"slow.compute", "its runs were slow"},
       {"slow.download", "its downloads were slow"},
-      {"slow.host", "the host's own work was slow"},
+      {"slow.host", "the host was slow"},
       {"slow.waiting", "it waited longer between its steps"},
 
       {"runs.blocks", "The runs of {kernel} fall into blocks of different lengths: {blocks}."},

@@ -59,6 +59,8 @@ void find_host_function(Advisor& advisor) {
   const Ns saving_ns = advisor.saving_ns(changes);
   if (!advisor.worth(saving_ns, Policy::kWorthAnEdit)) return;
   const std::vector<Ns>& own_ns = parts_ns->at(&advisor.piece);
+  Waste work;
+  for (Index at = 0; at < own_ns.size(); ++at) work.add_time(advisor.piece, at, own_ns[at]);
   const bool is_python = std::filesystem::path(spot->file).extension() == ".py";
   advisor.add({"host_function",
                {is_python ? "host_function.in_python" : "host_function",
@@ -67,7 +69,7 @@ void find_host_function(Advisor& advisor) {
                  {"exposed_ns", spot->exposed_ns}}},
                changes,
                saving_ns},
-              static_cast<Index>(std::max_element(own_ns.begin(), own_ns.end()) - own_ns.begin()));
+              work.step);
 }
 
 }  // namespace xferprof

@@ -34,7 +34,7 @@ Obstacle check_host_part(const Model& model, const std::string& name) {
   for (size_t at = 0; at < model.pieces.size(); ++at) {
     const Piece& piece = model.pieces[at];
     const std::vector<Ns> parts_ns = part.before_steps(piece.graph);
-    // With paced input, the time between iterations is no longer the host's, and nothing is gained.
+    // With paced input, the replay says whether its source gains.
     if (piece.loop && piece.loop->pace) return {};
     for (size_t step = 0; step < parts_ns.size(); ++step) {
       if (parts_ns[step] > 0 && piece.graph.program.steps[step].in_span &&
