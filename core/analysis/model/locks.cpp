@@ -2,6 +2,7 @@
 //
 // Such a thread sleeps before one line, and wakes just after another thread has made the last call that the
 // lock covers, time after time. A sleep of its own ends at any moment of the others' iterations.
+#include <tuple>
 #include <utility>
 
 #include "core/analysis/model/passes.h"
@@ -15,6 +16,8 @@ constexpr double kSoon = 0.2;
 constexpr size_t kFewestTurns = 4;
 constexpr double kLeastShareOfTurns = 0.6;
 
+using CallLine = std::tuple<TextId, int64_t, FunctionId>;
+
 struct Turn {
   Index waiter;
   Index holder;  // its last step under the lock
@@ -23,8 +26,8 @@ struct Turn {
 
 class TurnFinder {
  public:
-  explicit TurnFinder(const Graph& graph)
-      : graph_(graph), steps_(graph.program.steps), times_(graph.recorded.steps) {
+  TurnFinder(const Catalog& catalog, const Graph& graph)
+      : catalog_(catalog), graph_(graph), steps_(graph.program.steps), times_(graph.recorded.steps) {
     for (const std::vector<Index>& thread : graph.program.threads) {
       std::copy_if(thread.begin(), thread.end(), std::back_inserter(by_end_),
                    [&](Index at) { return steps_[at].row != kNoIndex; });
@@ -32,34 +35,41 @@ class TurnFinder {
     std::sort(by_end_.begin(), by_end_.end(),
               [&](Index a, Index b) { return times_[a].end_ns < times_[b].end_ns; });
     since_like_ns_.resize(steps_.size());
-    std::map<SiteId, Ns> last_ends_ns;
+    std::map<CallLine, Ns> last_ends_ns;
     for (const Index at : by_end_) {
-      Ns& last_ns = last_ends_ns.try_emplace(site_of(at), graph.recorded.span.start_ns).first->second;
+      Ns& last_ns = last_ends_ns.try_emplace(call_line(at), graph.recorded.span.start_ns).first->second;
       since_like_ns_[at] = times_[at].end_ns - std::exchange(last_ns, times_[at].end_ns);
     }
   }
 
   std::vector<Turn> find() const {
-    std::map<SiteId, size_t> sleeps;                               // by the waiter's line
-    std::map<std::pair<SiteId, SiteId>, std::vector<Turn>> turns;  // and the holder's
+    std::map<CallLine, size_t> sleeps;                                 // by the waiter's line
+    std::map<std::pair<CallLine, CallLine>, std::vector<Turn>> turns;  // and the holder's
     for (const Index at : by_end_) {
       const std::optional<Interval> sleep = sleep_before(at);
       if (!sleep) continue;
-      ++sleeps[site_of(at)];
+      ++sleeps[call_line(at)];
       const Index holder = waker_of(at, *sleep);
-      if (holder != kNoIndex) turns[{site_of(at), site_of(holder)}].push_back({at, holder, sleep->start_ns});
+      if (holder != kNoIndex)
+        turns[{call_line(at), call_line(holder)}].push_back({at, holder, sleep->start_ns});
     }
     std::vector<Turn> found;
-    for (const auto& [sites, own] : turns) {
+    for (const auto& [lines, own] : turns) {
       if (own.size() >= kFewestTurns &&
-          static_cast<double>(own.size()) >= kLeastShareOfTurns * static_cast<double>(sleeps[sites.first]))
+          static_cast<double>(own.size()) >= kLeastShareOfTurns * static_cast<double>(sleeps[lines.first]))
         found.insert(found.end(), own.begin(), own.end());
     }
     return found;
   }
 
  private:
-  SiteId site_of(Index at) const { return graph_.calls[steps_[at].row].site; }
+  // Threads reach one line through different callers, and so have different sites.
+  CallLine call_line(Index at) const {
+    const Call& call = graph_.calls[steps_[at].row];
+    if (call.site == SiteId::none) return {TextId::none, kUnknown, call.function};
+    const Site& site = catalog_.sites[call.site];
+    return {site.file, site.line, call.function};
+  }
 
   // From the first sleep in the step's own time to the end of the last: a waiter may wake in vain.
   std::optional<Interval> sleep_before(Index at) const {
@@ -85,6 +95,7 @@ class TurnFinder {
     return soon && beside && times_[other].end_ns > sleep.start_ns ? other : kNoIndex;
   }
 
+  const Catalog& catalog_;
   const Graph& graph_;
   const std::vector<Step>& steps_;
   const std::vector<Interval>& times_;
@@ -94,9 +105,9 @@ class TurnFinder {
 
 }  // namespace
 
-bool find_locks(Graph& graph) {
+bool find_locks(const Catalog& catalog, Graph& graph) {
   if (graph.thread_times.empty() || graph.program.threads.size() < 2 || graph.holes_ns > 0) return false;
-  const std::vector<Turn> turns = TurnFinder(graph).find();
+  const std::vector<Turn> turns = TurnFinder(catalog, graph).find();
   for (const Turn& turn : turns) {
     Step& step = graph.program.steps[turn.waiter];
     const Ns start_ns = graph.recorded.steps[turn.waiter].start_ns;

@@ -135,7 +135,7 @@ Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_
     piece.recorded_ns = graph.recorded.span.length_ns() - graph.holes_ns;
     piece.passes = mark_passes(catalog, graph);
     const std::optional<Pace> pace = find_pace(catalog, holes, measures.host_waits, graph);
-    piece.passes.locked = !pace && find_locks(graph);
+    piece.passes.locked = !pace && find_locks(catalog, graph);
     piece.streams = is_streaming(graph);
     try_replay(piece);
     const Removed own = take_profiler_out(catalog, piece);

@@ -28,7 +28,7 @@ ThreadParts parts_of(const Program& program, const std::vector<Index>& thread);
 std::optional<Remark> find_feedback(const Catalog& catalog, const Graph& graph);
 
 // Turns a thread's sleep at a lock into its following the holder. Returns whether there was any.
-bool find_locks(Graph& graph);
+bool find_locks(const Catalog& catalog, Graph& graph);
 
 // If the host waits for its input between iterations, adds a thread that stands for the input's source.
 // `waits` is the time in which the host is known to have slept.
