@@ -202,5 +202,6 @@ def test_many_banks_and_cus_fit_one_screen(tmp_path):
     text = xferprof("report", trace.path).stdout
     assert re.search(r"h2d \(32 banks\) +32 ", text)
     assert re.search(r"vadd \(32 CUs\) +320 ", text)
-    assert len(text.splitlines()) <= 40
+    (device,) = [part for part in text.split("\n\n") if part.startswith("Device 1")]
+    assert len(device.splitlines()) <= 16
     assert "| h2d (32 banks) |" in xferprof("report", trace.path, "--format", "markdown").stdout

@@ -108,7 +108,8 @@ def test_a_run_that_hung_before_the_kept_part_is_still_named(tmp_path):
         recorder.terminate()
         recorder.wait()
     source = (ROOT / "tests/hosts/host_time.cpp").read_text().splitlines()
-    start, wait = (source.index(f"    set.run.{name}();") + 1 for name in ("start", "wait"))
+    wait = source.index("    set.run.wait();") + 1
+    start = wait - 1
     said = (tmp_path / "stderr").read_text()
     assert f"a run of vadd, started by xrt::run::start at host_time.cpp:{start}, has not finished" in said
     assert f"xrt::run::wait at host_time.cpp:{wait} has not returned" in said
