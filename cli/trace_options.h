@@ -18,7 +18,9 @@ void tell_doubts(const TraceReader& trace, const std::string& label = "");
 
 // --force.
 struct ForceOption {
-  void declare(Options& options) { options.flag("--force", given, "Replace the output if it exists"); }
+  void declare(Options& options) {
+    options.flag("--force", given, "Replace an earlier output of the same kind");
+  }
   Overwrite overwrite() const { return given ? Overwrite::yes : Overwrite::no; }
   bool given = false;
 };

@@ -9,3 +9,4 @@ set(XFERPROF_FMT fmt::fmt CACHE STRING "Or fmt::fmt-header-only, to need no libr
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
+find_library(XFERPROF_CSV_LIBRARY csv REQUIRED)

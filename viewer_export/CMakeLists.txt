@@ -1,6 +1,7 @@
 find_package(ZLIB REQUIRED)
-xferprof_library(viewer_export USES analysis waveform LIBRARIES nlohmann_json::nlohmann_json ZLIB::ZLIB)
-xferprof_headers(xferprof_viewer_export protozero)
+xferprof_library(viewer_export USES analysis waveform LIBRARIES nlohmann_json::nlohmann_json ZLIB::ZLIB
+                 ${XFERPROF_CSV_LIBRARY} resolv)
+xferprof_headers(xferprof_viewer_export csv.h protozero)
 
 # A page that is one file has nowhere to import modules from.
 find_program(XFERPROF_ESBUILD esbuild REQUIRED NO_CMAKE_FIND_ROOT_PATH)

@@ -15,10 +15,6 @@ namespace {
 constexpr size_t kPageColumns = 100;
 constexpr size_t kLabelColumns = 12;
 
-size_t columns_of(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 // Words, but a number stays with its unit.
 std::vector<std::string> unbreakable_pieces(const std::string& text) {
   std::vector<std::string> pieces;
@@ -94,18 +90,18 @@ std::string Page::escaped(const std::string& text) const {
 }
 
 void Page::wrap(const std::string& first_indent, const std::string& text) {
-  const size_t indent = columns_of(first_indent);
+  const size_t indent = character_count(first_indent);
   size_t column = indent;
   text_ += first_indent;
   for (const std::string& word : unbreakable_pieces(escaped(text))) {
-    if (column > indent && column + 1 + columns_of(word) > kPageColumns) {
+    if (column > indent && column + 1 + character_count(word) > kPageColumns) {
       text_ += "\n" + std::string(column = indent, ' ');
     } else if (column > indent) {
       text_ += ' ';
       ++column;
     }
     text_ += word;
-    column += columns_of(word);
+    column += character_count(word);
   }
   text_ += '\n';
 }
@@ -133,7 +129,7 @@ void Page::item(const std::string& label, const std::string& text) {
     return;
   }
   const std::string start = "  " + escaped(label) + " ";
-  wrap(start + std::string(kLabelColumns - std::min(kLabelColumns, columns_of(start)), ' '), text);
+  wrap(start + std::string(kLabelColumns - std::min(kLabelColumns, character_count(start)), ' '), text);
 }
 
 void Page::table(const std::vector<Row>& rows, const std::string& alignment) {
@@ -141,14 +137,14 @@ void Page::table(const std::vector<Row>& rows, const std::string& alignment) {
   std::vector<size_t> widths(alignment.size());
   for (const Row& row : rows) {
     for (size_t at = 0; at < row.size(); ++at)
-      widths[at] = std::max(widths[at], columns_of(escaped(row[at])));
+      widths[at] = std::max(widths[at], character_count(escaped(row[at])));
   }
   if (markdown_) gap();
   for (const Row& row : rows) {
     std::string line = markdown_ ? "|" : "";
     for (size_t at = 0; at < widths.size(); ++at) {
       const std::string cell = at < row.size() ? escaped(row[at]) : "";
-      const std::string padding(widths[at] - columns_of(cell), ' ');
+      const std::string padding(widths[at] - character_count(cell), ' ');
       line += (markdown_ ? " " : "  ") + (alignment[at] == 'r' ? padding + cell : cell + padding) +
               (markdown_ ? " |" : "");
     }

@@ -1,5 +1,6 @@
 #include "viewer_export/table.h"
 
+#include <csv.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -34,10 +35,6 @@ bool cell_is_null(const Cell& cell) { return std::holds_alternative<std::monosta
 
 bool cell_is_number(const Cell& cell) {
   return std::holds_alternative<int64_t>(cell) || std::holds_alternative<double>(cell);
-}
-
-size_t character_count(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; });
 }
 
 // The widths come from the first rows, so that a long result needs no memory and starts at once.
@@ -76,14 +73,17 @@ void print_aligned_rows(const std::vector<std::string>& columns, const RowSource
   while (row != nullptr && print(*row)) row = next();
 }
 
-void append_csv_text(std::string& line, const std::string& text) {
-  // In some countries a spreadsheet splits lines at semicolons or tabs.
-  const bool quoted = text.empty() || text.find_first_of(",;\"\r\n\t") != std::string::npos;
-  if (quoted) line += '"';
+void append_csv_text(std::string& line, std::string text) {
   // A spreadsheet would run these as formulas.
-  if (text.find_first_of("=+-@\t\r") == 0) line += '\'';
-  for (const char letter : text) line.append(letter == '"' ? 2 : 1, letter);
-  if (quoted) line += '"';
+  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  // In some countries a spreadsheet splits lines at semicolons or tabs.
+  if (!text.empty() && text.find_first_of(",;\"\r\n\t") == std::string::npos) {
+    line += text;
+    return;
+  }
+  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
+  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
+  line += quoted;
 }
 
 // RFC 4180 with plain line ends. NULL is nothing, and an empty text is "".

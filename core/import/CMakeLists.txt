@@ -1,3 +1,2 @@
-find_library(XFERPROF_CSV_LIBRARY csv REQUIRED)
 xferprof_library(import USES store LIBRARIES nlohmann_json::nlohmann_json ${XFERPROF_CSV_LIBRARY})
 xferprof_headers(xferprof_import csv.h)

@@ -124,6 +124,14 @@ std::optional<size_t> CsvReader::heading(std::string_view name) const {
   return std::nullopt;
 }
 
+void CsvReader::expect_word(size_t column, std::string_view what) const {
+  const std::string_view cell = (*this)[column];
+  if (!cell.empty() && cell[0] >= 'A') return;
+  const bool is_number = !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
+  fail_here(fmt::format("column {} should be {}, and is '{}'{}", column + 1, what, cell,
+                        is_number ? ": do the times have decimal commas, and no quotes?" : ""));
+}
+
 void CsvReader::fail_here(std::string_view cause) const { fail("{}:{}: {}", path(), line(), cause); }
 
 }  // namespace xferprof

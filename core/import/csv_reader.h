@@ -49,6 +49,8 @@ class CsvReader {
   int64_t line() const { return lines_.number(); }
   const std::string& path() const { return lines_.path(); }
   [[noreturn]] void fail_here(std::string_view cause) const;
+  // Fails unless the cell begins like a word. `what` says what it is to hold.
+  void expect_word(size_t column, std::string_view what) const;
 
  private:
   void split(std::string_view text, char separator);

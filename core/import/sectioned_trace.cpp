@@ -137,9 +137,7 @@ class SectionedReader {
     if (begins_with(csv_[0], "#")) return;
     if (csv_.size() <= kType) csv_.fail_here("an event needs an id, a start id, a time, a row and a type");
     const std::string_view type = csv_[kType];
-    if (type.empty() || type[0] < 'A') {
-      csv_.fail_here("column 5 should be the event's type: do the times have decimal commas, and no quotes?");
-    }
+    csv_.expect_word(kType, "the event's type");
     const bool low_overhead = begins_with(type, "LOP_");
     const auto is = [&](std::string_view name) { return csv_.is(kType, name); };
     if (is("API_CALL") && row().sync) {

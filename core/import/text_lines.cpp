@@ -1,10 +1,11 @@
 #include "core/import/text_lines.h"
 
-#include <iconv.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <cwchar>
 #include <utility>
 
 #include "core/common/error.h"
@@ -13,40 +14,29 @@
 namespace xferprof {
 
 TextLines::TextLines(std::string path, size_t longest_line_bytes)
-    : path_(std::move(path)),
-      longest_line_bytes_(longest_line_bytes),
-      file_(std::fopen(path_.c_str(), "rbe"), std::fclose),
-      from_utf16_(nullptr, iconv_close) {
-  if (!file_) fail("cannot read {}: {}", path_, std::strerror(errno));
-  fill();
-  if (begins_with(block_, "\xff\xfe") || begins_with(block_, "\xfe\xff")) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (reinterpret_cast<intptr_t>(converter) == -1)
-      fail("{} is UTF-16, which this system's iconv lacks: save it as UTF-8", path_);
-    from_utf16_.reset(converter);
-    convert_block();
-  }
-  while (begins_with(ahead(), "\xef\xbb\xbf")) at_ += 3;
+    : path_(std::move(path)), longest_line_bytes_(longest_line_bytes), file_(nullptr, std::fclose) {
+  open("re");
+  if (begins_with(block_, "\xff\xfe")) open("re,ccs=UTF-16LE");
+  if (begins_with(block_, "\xfe\xff")) open("re,ccs=UTF-16BE");
+  while (utf8::starts_with_bom(ahead().begin(), ahead().end())) at_ += sizeof(utf8::bom);
 }
 
-void TextLines::convert_block() {
-  unconverted_ += block_;
-  block_.resize(2 * unconverted_.size());
-  char* from = unconverted_.data();
-  char* to = block_.data();
-  size_t left = unconverted_.size();
-  size_t room = block_.size();
-  if (iconv(from_utf16_.get(), &from, &left, &to, &room) == static_cast<size_t>(-1) && errno != EINVAL)
-    fail("{} begins as UTF-16, but is not that throughout: save it as UTF-8", path_);
-  block_.resize(block_.size() - room);
-  unconverted_.erase(0, unconverted_.size() - left);
+void TextLines::open(const char* mode) {
+  file_.reset(std::fopen(path_.c_str(), mode));
+  if (!file_) fail("cannot read {}: {}", path_, std::strerror(errno));
+  fill();
 }
 
 bool TextLines::fill() {
-  block_.resize(kLongestLineBytes);
-  block_.resize(std::fread(block_.data(), 1, block_.size(), file_.get()));
+  if (std::fwide(file_.get(), 0) > 0) {
+    block_.clear();
+    for (wint_t letter = 0; block_.size() < kLongestLineBytes && (letter = std::fgetwc(file_.get())) != WEOF;)
+      utf8::append(letter, std::back_inserter(block_));
+  } else {
+    block_.resize(kLongestLineBytes);
+    block_.resize(std::fread(block_.data(), 1, block_.size(), file_.get()));
+  }
   if (std::ferror(file_.get()) != 0) fail("cannot read {}: {}", path_, std::strerror(errno));
-  if (from_utf16_) convert_block();
   at_ = 0;
   return !block_.empty();
 }

@@ -9,7 +9,7 @@ namespace xferprof {
 
 inline constexpr size_t kLongestLineBytes = size_t{64} << 10;
 
-// A file that begins with UTF-16's byte-order mark is converted. Every failure is an Error.
+// A file that begins with UTF-16's byte-order mark is decoded by libc. Every failure is an Error.
 class TextLines {
  public:
   explicit TextLines(std::string path, size_t longest_line_bytes = kLongestLineBytes);
@@ -26,14 +26,12 @@ class TextLines {
   const std::string& path() const { return path_; }
 
  private:
+  void open(const char* mode);
   bool fill();
-  void convert_block();
 
   std::string path_;
   size_t longest_line_bytes_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  std::unique_ptr<void, int (*)(void*)> from_utf16_;
-  std::string unconverted_;  // the part of a character that the last block ended with
   std::string block_;
   size_t at_ = 0;
   std::string text_;

@@ -65,9 +65,7 @@ class TimelineReader {
     if (begins_with(csv_[kTime], "#") || csv_.is(kTime, "Time_msec")) return;
     const std::string_view name = csv_[kName];
     if (name.empty()) csv_.fail_here("an event needs a time, a name and a stage");
-    if (name[0] < 'A') {
-      csv_.fail_here("column 2 should be the event's name: do the times have decimal commas, and no quotes?");
-    }
+    csv_.expect_word(kName, "the event's name");
     const auto parts = split_text(name, '|');
     if (name == "DEPENDENCY_EVENT") {
       run_.dependencies.emplace_back(csv_.integer(kAddress), csv_.integer(kSize));

@@ -82,6 +82,7 @@ class VendorRowWriter {
 
   DeviceId add_device(TextId name) {
     Device device{{}, name};
+    // Vitis gives a device this suffix in software emulation too, and neither kind's wall times are figures.
     device.mode =
         run_.mode.value_or(contains_text(catalog_.text(name), "hw-em") ? DeviceMode::sw_emu : DeviceMode::hw);
     device.shared_memory = run_.shared_memory || names_shared_memory_board(catalog_.text(name));

@@ -90,8 +90,9 @@ void set_end(Operation& operation, const SeenEnd& seen, size_t position, size_t 
   } else {
     // The first was already under way at the earlier look, so it ends in the middle of its share. The
     // others ran whole in what remains, and leave one share for the time from the last end to the look.
-    const Ns shares = position == 0 ? 2 * left : left + 1;
-    operation.end_ns = from_ns + (seen_ns - from_ns) / shares;
+    const bool was_under_way = position == 0;
+    const Ns rest_ns = seen_ns - from_ns;
+    operation.end_ns = from_ns + (was_under_way ? rest_ns / left / 2 : rest_ns / (left + 1));
     operation.end_timing = Timing::host;
   }
   operation.end_error_ns = std::max(operation.end_ns - low_ns, seen_ns - operation.end_ns);

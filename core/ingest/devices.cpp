@@ -172,7 +172,7 @@ const CuChoice& Devices::choose(DeviceState& device, const CuBits& bits, uint64_
   ids.reserve(choice.cus.size());
   for (const CuState* cu : choice.cus) ids.push_back(cu->id);
   choice.set = context_.catalog.intern_cu_set(ids);
-  choice.takes_first_ready = is_emulated(device.id);
+  choice.takes_first_ready = context_.catalog.devices[device.id].is_simulated();
   choice.kernel = !choice.cus.empty() ? choice.cus.front()->kernel
                                       : context_.catalog.intern(name.substr(0, name.find(':')));
   if (!choice.cus.empty()) choice.buffers = buffers_of(design, context_.catalog.text(choice.kernel));

@@ -80,8 +80,6 @@ class Devices {
                                  TextId selection);
   TextId bank_name(const DeviceState& device, uint32_t index);
 
-  bool is_emulated(DeviceId device) const { return context_.catalog.devices[device].is_simulated(); }
-
  private:
   DeviceState& add(Device row, journal::Api api);
   Design& design_of(DeviceState& device, const uint8_t (&uuid)[16], TextId path);

@@ -11,7 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from support.card import ROOT, Trace, card_environment, host, pocl, profile, run_python, xclbin, xferprof
+from support.card import (
+    REAL_DATA,
+    Trace,
+    card_environment,
+    host,
+    pocl,
+    profile,
+    run_python,
+    xclbin,
+    xferprof,
+)
 
 # So slow that no delay of a busy machine is as long; and the card is never faster than it is set.
 CARD = {"DISPATCH_US": 5000, "DMA_US": 2000, "H2D_MBPS": 100, "D2H_MBPS": 200}
@@ -178,9 +188,9 @@ def test_a_trace_is_no_calibration(trace: Path) -> None:
 def test_with_no_calibration_the_range_holds_a_real_rewrite(
     tmp_path: Path, name: str, change: str, real_ms: float
 ) -> None:
-    stored = ROOT / f"../shared/data/gpu_traces/{name}.db.xz"
+    stored = REAL_DATA / f"gpu_traces/{name}.db.xz"
     if not stored.exists():
-        pytest.skip("../shared/data has no traces from a GPU")
+        pytest.skip(f"{REAL_DATA} has no traces from a GPU")
     (tmp_path / "gpu.db").write_bytes(lzma.decompress(stored.read_bytes()))
     prediction = answer("whatif", tmp_path / "gpu.db", *change.split())
     assert prediction["predicted_min_ns"] <= real_ms * 1e6 <= prediction["predicted_max_ns"]

@@ -2,18 +2,15 @@
 
 import json
 import lzma
-import os
 import re
-from pathlib import Path
 
 import pytest
 from oracle.benches import Simulation
 from oracle.measuring import measure
-from support.card import ROOT, xferprof
+from support.card import REAL_DATA, ROOT, xferprof
 
-DATA = Path(os.environ.get("XFERPROF_SHARED", ROOT.parent / "shared")) / "data"
-REAL = sorted([*DATA.glob("vitis_traces/*/"), *DATA.glob("gpu_traces/*.db.xz")])
-ABSENT = pytest.param(None, marks=pytest.mark.skip(reason=f"{DATA} is absent"))
+REAL = sorted([*REAL_DATA.glob("vitis_traces/*/"), *REAL_DATA.glob("gpu_traces/*.db.xz")])
+ABSENT = pytest.param(None, marks=pytest.mark.skip(reason=f"{REAL_DATA} is absent"))
 HEADLINES = {
     "link": "the link",
     "compute": "the compute units",

@@ -1,15 +1,23 @@
 """Importing what XRT's own profiler writes: on the software card, and on real boards."""
 
 import json
-import os
 import shutil
 from collections import Counter
-from pathlib import Path
 
 import pytest
-from support.card import ROOT, Trace, Truth, card_environment, execute, host, profile, xclbin, xferprof
+from support.card import (
+    REAL_DATA,
+    Trace,
+    Truth,
+    card_environment,
+    execute,
+    host,
+    profile,
+    xclbin,
+    xferprof,
+)
 
-SAMPLES = Path(os.environ.get("XFERPROF_SHARED", ROOT.parent / "shared")) / "data/vitis_traces"
+SAMPLES = REAL_DATA / "vitis_traces"
 
 
 def profiler_on(folder, *layers):

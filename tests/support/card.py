@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+REAL_DATA = Path(os.environ.get("XFERPROF_SHARED", ROOT.parent / "shared")) / "data"
 BUILD = Path(os.environ.get("XFERPROF_BUILD", ROOT / "build"))
 XFERPROF = BUILD / "bin/xferprof"
 CARD = BUILD / "card"

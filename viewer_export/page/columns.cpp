@@ -1,5 +1,6 @@
 #include "viewer_export/page/columns.h"
 
+#include <resolv.h>
 #include <zlib.h>
 
 #include <new>
@@ -11,16 +12,8 @@ namespace {
 constexpr int kDeflateLevel = 3;
 
 std::string base64(const std::vector<Bytef>& bytes) {
-  constexpr const char* kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  text.reserve(bytes.size() / 3 * 4 + 4);
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const size_t left = bytes.size() - at;
-    uint32_t bits = 0;
-    for (size_t byte = 0; byte < 3; ++byte) bits = bits << 8 | (byte < left ? bytes[at + byte] : 0);
-    for (size_t digit = 0; digit < 4; ++digit)
-      text += digit <= left ? kDigits[bits >> (18 - 6 * digit) & 63] : '=';
-  }
+  std::string text(bytes.size() / 3 * 4 + 5, '\0');
+  text.resize(static_cast<size_t>(b64_ntop(bytes.data(), bytes.size(), text.data(), text.size())));
   return text;
 }
 

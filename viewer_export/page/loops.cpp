@@ -29,8 +29,9 @@ nlohmann::ordered_json iterations_json(const TraceReader& trace, const Selection
   Query loops(trace, "select count(*), count(distinct phase_id) from iterations", options);
   const std::vector<Cell> counts = *loops.next();
   loops.next();
-  const int64_t most_of_phase =
-      integer_in(counts[0]) <= most ? most : most / std::max<int64_t>(1, integer_in(counts[1]));
+  const int64_t iterations = integer_in(counts.front());
+  const int64_t phases = integer_in(counts.back());
+  const int64_t most_of_phase = iterations <= most ? most : most / std::max<int64_t>(1, phases);
   Query all(trace,
             fmt::format("select phase_id, number, start_ns, end_ns, id in ({}) from iterations", slowest_ids),
             options);

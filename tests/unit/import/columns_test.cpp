@@ -89,6 +89,8 @@ TEST(Text, Utf16IsReadAcrossBlocksAndRefusedWithoutItsMark) {
             Lines({"200000"}));
   EXPECT_THAT(ImportedFiles().file("t_trace.csv", big_endian.substr(2 * title.size())).error(),
               HasSubstr("without a byte-order mark"));
+  EXPECT_THAT(ImportedFiles().file("t_trace.csv", "\xfe\xff\xdc\x01" + big_endian).error(),
+              HasSubstr("wide character"));
 }
 
 }  // namespace

@@ -20,7 +20,9 @@ class RealXclbin : public testing::Test {
   }
 
  private:
-  std::filesystem::path folder_ = XFERPROF_SOURCE_DIR "/../shared/data/xclbins";
+  const char* shared_ = std::getenv("XFERPROF_SHARED");
+  std::filesystem::path folder_ =
+      std::filesystem::path(shared_ != nullptr ? shared_ : XFERPROF_SOURCE_DIR "/../shared") / "data/xclbins";
 };
 
 // The right values are those in the file's own XML.
