@@ -67,7 +67,7 @@ double parse_allowed(const std::string& text) {
 
 void hold_against_baseline(const Summary& summary, const Baseline& baseline, CheckResult& result) {
   const double allowed = parse_allowed(baseline.max_regression);
-  if (const Obstacle obstacle = why_no_baseline(summary, as_asked(baseline.summary)))
+  if (const Obstacle obstacle = why_no_baseline(summary, as_asked(baseline.summary), allowed))
     fail("cannot compare with {}: {}", printable(baseline.name), printable(say(*obstacle)));
   const std::vector<HeldFigure> figures = hold_against(summary, as_asked(baseline.summary), allowed);
   if (figures.empty())

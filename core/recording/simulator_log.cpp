@@ -35,8 +35,7 @@ std::vector<ingest::ExactRun> exact_simulated_runs(const journal::Session& sessi
 
 void add_simulators_totals(const journal::Session& session, TraceWriter& writer) {
   Catalog& catalog = writer.catalog();
-  if (std::none_of(catalog.devices.begin(), catalog.devices.end(), std::mem_fn(&Device::is_simulated)))
-    return;
+  if (!is_hardware_emulation(catalog)) return;
   std::map<std::string, double> running_ns;
   for (const Run& run : writer.read().all<Run>()) {
     if (run.sim_error_ns != 0 || !known(run.sim_end_ns) || run.cu == CuId::none) continue;

@@ -92,4 +92,9 @@ int64_t Catalog::info_number(const std::string& key) const {
   return value;
 }
 
+bool is_hardware_emulation(const Catalog& catalog) {
+  return std::any_of(catalog.devices.begin(), catalog.devices.end(),
+                     [](const Device& device) { return device.is_simulated(); });
+}
+
 }  // namespace xferprof

@@ -195,4 +195,7 @@ class Catalog {
   std::map<std::tuple<TextId, int64_t, TextId, SiteId, bool>, SiteId> site_ids_;
 };
 
+// Whether a device of the trace ran in hw_emu.
+bool is_hardware_emulation(const Catalog& catalog);
+
 }  // namespace xferprof

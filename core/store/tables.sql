@@ -41,13 +41,14 @@ create table if not exists _state_totals (
 create table if not exists _gaps (@strip(cause call));
 create table if not exists _overlaps (@packed());
 create table if not exists _device_idle (device int, cause int, call int, idle_ns int);
+-- late_ns is by how much its operations may have ended before they were seen to.
 create table if not exists _iterations (
   id integer primary key, device int, at_ns int, end_dt int, upload_ns int, compute_ns int, download_ns int,
-  overlap_ns int, host_ns int, blocked_ns int);
+  overlap_ns int, host_ns int, blocked_ns int, late_ns int);
 -- A phase's iterations, and their medians.
 create table if not exists _loops (
   phase integer primary key, first int, last int, end_dt int, upload_ns int, compute_ns int, download_ns int,
-  host_ns int);
+  host_ns int, late_ns int);
 create table if not exists _iteration_marks (event integer primary key, value int);
 create table if not exists _range_marks (event integer primary key, value int);
 create table if not exists _phases (

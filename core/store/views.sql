@@ -150,9 +150,10 @@ create view iterations as select
   i.end_dt as duration_ns, i.upload_ns, i.compute_ns, i.download_ns, i.overlap_ns, i.host_ns, i.blocked_ns,
   case when i.end_dt - l.end_dt > l.end_dt / 10 then
     case max(i.upload_ns - l.upload_ns, i.compute_ns - l.compute_ns, i.download_ns - l.download_ns,
-             i.host_ns - l.host_ns, (i.end_dt - l.end_dt) / 3)
+             max(i.host_ns - l.host_ns, (i.end_dt - l.end_dt) / 3) + max(0, i.late_ns - l.late_ns))
       when i.compute_ns - l.compute_ns then 'compute' when i.upload_ns - l.upload_ns then 'upload'
-      when i.download_ns - l.download_ns then 'download' when i.host_ns - l.host_ns then 'host'
+      when i.download_ns - l.download_ns then 'download'
+      when i.host_ns - l.host_ns + max(0, i.late_ns - l.late_ns) then 'host'
       else 'waiting' end
   end as slow_because
 from _loops l cross join _iterations i on i.id between l.first and l.last;

@@ -146,7 +146,8 @@ Board board_in(const BoardJson& json) {
   board.link = {link_in(file, "upload", usual_link), link_in(file, "download", usual_link)};
   const bool published = board.link.h2d.bytes_per_ns.source == Source::published &&
                          board.link.d2h.bytes_per_ns.source == Source::published;
-  board.link.source = fmt::format("{} rates of the {}", published ? "published" : "assumed", board.name);
+  board.link.source =
+      fmt::format("{} rates of the {}", published ? "published" : "at least partly assumed", board.name);
   board.dispatch_ns = file.cost("dispatch", time_ns);
   board.link_slowdown = file.cost("link_slowdown", share);
   if (file.has("memories")) board.memories = file.read("memories", memories_in);

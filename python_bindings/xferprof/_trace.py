@@ -81,6 +81,13 @@ class Trace:
             link_from=os.fsencode(link_from or ""),
         )
         self._core = _core.Trace(os.fsencode(path), selection, target)
+        self._part: dict[str, Any] = dict(
+            start=start, end=end, last=last, range=range, device=device, phase=phase
+        )
+
+    def _other(self, given: Trace | PathLike) -> Trace:
+        """Of a path, the same part is selected as of this trace."""
+        return given if isinstance(given, Trace) else Trace(given, **self._part)
 
     def _rows(
         self,
@@ -92,7 +99,7 @@ class Trace:
         positional, named = (
             ([], dict(parameters)) if isinstance(parameters, Mapping) else (list(parameters), {})
         )
-        traces = {name: _as_trace(other)._core for name, other in (others or {}).items()}
+        traces = {name: self._other(other)._core for name, other in (others or {}).items()}
         return self._core.query(sql, positional, named, 0, rows.extend, traces), rows
 
     def query(
@@ -169,7 +176,7 @@ class Trace:
 
         For the other to be projected too, pass it opened with its own `scale` or `board`.
         """
-        other = _as_trace(after)
+        other = self._other(after)
         diff = Diff(self._core.diff(other._core, format))
         if format == "text":
             diff._draw = lambda: (
@@ -192,7 +199,7 @@ class Trace:
             if max_regression is not None:
                 raise TypeError("max_regression needs a baseline")
             return Check(*self._core.check(requirements, None, b"", ""))
-        other = _as_trace(baseline)
+        other = self._other(baseline)
         return Check(*self._core.check(requirements, other._core, other._name, _words(max_regression)))
 
     def export(
@@ -215,7 +222,7 @@ class Trace:
         """The viewer's self-contained page; with another trace on its axis, or the host's source files, if asked."""
         if compare is None:
             return self._core.page(self._name, False, source, None, b"")
-        other = _as_trace(compare)
+        other = self._other(compare)
         return self._core.page(self._name, False, source, other._core, other._name)
 
     def plot(self, axes: Any = None) -> Any:
@@ -232,10 +239,6 @@ class Trace:
     def _repr_html_(self) -> str:
         page = self._core.page(self._name, True, False, None, b"")
         return framed(page) + folded("The report", self._core.redacted().report("text"))
-
-
-def _as_trace(given: Trace | PathLike) -> Trace:
-    return given if isinstance(given, Trace) else Trace(given)
 
 
 Trace.whatif.__doc__ = (Trace.whatif.__doc__ or "") + "".join(

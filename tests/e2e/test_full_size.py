@@ -163,6 +163,8 @@ def test_buffers_that_a_boards_banks_cannot_hold(
     for verb in ("report", "whatif"):
         text = words(verb, emulated[0], "--board", board, "--scale", scale)
         assert expected in text if expected else "do not fit" not in text
+    gate = ["check", emulated[0], "--board", board, "--scale", scale, "--require", "failed==0"]
+    assert ("do not fit" in words(*gate, status=1 if expected else 0)) == bool(expected)
 
 
 def test_a_users_own_board(emulated: list[Path], tmp_path: Path) -> None:

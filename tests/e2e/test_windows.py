@@ -45,6 +45,11 @@ def test_every_reader_gives_the_same_share(trace):
     assert list(xferprof.open(trace, start="1250us", end="1750us").transfers.bytes) == [1_000_000]
 
 
+def test_a_trace_that_is_given_by_its_path_gets_the_same_window(trace):
+    part = xferprof.open(trace, start="1250us", end="1750us")
+    assert list(part.query("select bytes from o.transfers", with_={"o": trace}).bytes) == [1_000_000]
+
+
 def test_buffers_count_only_what_the_window_holds(trace):
     busiest = query(trace, "--named", "buffers", "--to", "10ms")[0]
     assert (busiest["moved_bytes"], busiest["runs"]) == (4_000_000, 1)

@@ -189,7 +189,9 @@ std::vector<Figure> details_of(const Summary& summary, const DeviceMeasures& dev
 }
 
 const Doubt* doubt_against_gates(const Trust& trust) {
-  return trust.fault() != nullptr ? trust.fault() : trust.find(DoubtKind::predicted);
+  if (trust.fault() != nullptr) return trust.fault();
+  const Doubt* projected = trust.find(DoubtKind::projected);
+  return projected != nullptr && projected->misfit ? projected : trust.find(DoubtKind::predicted);
 }
 
 Obstacle why_incomparable(const Summary& a, const Summary& b) {

@@ -249,9 +249,31 @@ std::string_view mode_of(const Summary& summary) {
                                  : summary.catalog.devices[devices.front()->overlap.device].mode);
 }
 
+Ns simulated_ns_of(const Summary& summary) {
+  Ns total_ns = 0;
+  for (const DeviceMeasures& device : summary.measures.devices) {
+    for (const UnitUse& unit : device.units) add_capped(total_ns, std::max<Ns>(0, unit.sim_busy_ns));
+  }
+  return total_ns;
+}
+
+// The errors of sampled times may be enough to turn a pass into a failure, or the reverse.
+Obstacle why_too_vague(const Summary& summary, const Summary& baseline, double allowed) {
+  const Ns excess_ns = simulated_ns_of(summary) - scaled(simulated_ns_of(baseline), 1 + allowed);
+  Ns error_ns = summary.simulated_error_ns;
+  add_capped(error_ns, baseline.simulated_error_ns);
+  // A run has two ends.
+  add_capped(error_ns, error_ns);
+  if (std::abs(excess_ns) >= error_ns) return {};
+  return Remark{"baseline.sampled_times",
+                {{"simulated_ns", simulated_ns_of(summary)},
+                 {"baseline_ns", simulated_ns_of(baseline)},
+                 {"error_ns", error_ns}}};
+}
+
 }  // namespace
 
-Obstacle why_no_baseline(const Summary& summary, const Summary& baseline) {
+Obstacle why_no_baseline(const Summary& summary, const Summary& baseline, double allowed) {
   for (const auto& [code, each] : {std::pair("side.trace", &summary), {"side.baseline", &baseline}}) {
     const NamedValue side("side", Remarks{{code}});
     if (const Doubt* doubt = doubt_against_gates(each->trust))
@@ -269,7 +291,7 @@ Obstacle why_no_baseline(const Summary& summary, const Summary& baseline) {
   // More bytes for the same runs are a regression, and not other work.
   const bool moves_more = now.all_runs == before.all_runs && now.up_bytes >= before.up_bytes &&
                           now.down_bytes >= before.down_bytes;
-  if (moves_more || is_same_work(now, before)) return {};
+  if (moves_more || is_same_work(now, before)) return why_too_vague(summary, baseline, allowed);
   return Remark{"baseline.other_work", {{"work", now.described()}, {"baseline", before.described()}}};
 }
 

@@ -23,10 +23,10 @@ struct HeldFigure {
   Remarks where;
 };
 
-// Why the two can say nothing about a regression.
-Obstacle why_no_baseline(const Summary& summary, const Summary& baseline);
+// Why the two can say nothing about a regression. `allowed` is a share, as 0.05.
+Obstacle why_no_baseline(const Summary& summary, const Summary& baseline, double allowed);
 
-// Every figure that both have. `allowed` is a share, as 0.05.
+// Every figure that both have.
 std::vector<HeldFigure> hold_against(const Summary& summary, const Summary& baseline, double allowed);
 
 }  // namespace xferprof

@@ -34,8 +34,9 @@ Loop whole_loop(const Model& model, size_t index, const Piece& piece, Loop loop)
 
 std::optional<Loop> loop_of(const Model& model, size_t index) {
   const Piece* piece = looping_piece(model, index);
-  if (piece == nullptr || !piece->loop) return std::nullopt;
-  Loop loop = whole_loop(model, index, *piece, *piece->loop);
+  const std::optional<Loop> found = piece != nullptr ? piece->any_loop() : std::nullopt;
+  if (!found) return std::nullopt;
+  Loop loop = whole_loop(model, index, *piece, *found);
   const Spread spread = spread_of(model, index);
   // A selection may show another loop than the whole trace does, such as an inner one.
   constexpr int64_t kCutAtTheEdges = 2;
@@ -202,7 +203,12 @@ Summary summary_of(const Projection& projection, const TraceReader& trace, const
   summary.target_options = target.options;
   summary.projected_trace = projection.trace;
   summary.assumptions = projection.assumptions;
-  Remarks notes = projection.misfits;
+  Remarks notes = projection.banks.misfits;
+  int sets = 0;
+  for (const Finding& finding : summary.advice.findings) sets = std::max(sets, finding.changes.sets());
+  const std::optional<Loop> loop = summary.main_loop() != nullptr ? summary.main_loop()->loop : std::nullopt;
+  if (const auto warning = projection.banks.warning_of_sets(sets, loop ? loop->depth : 1))
+    notes.push_back(*warning);
   if (target.scale) {
     const Limit recorded = limit_at_recorded_size(trace, selection, target);
     if (recorded != summary.verdict.limit && recorded != Limit::unknown &&
@@ -265,13 +271,19 @@ Summary summarise(const Model& model, const Target& target) {
   const Selection& selection = model.selection;
   Summary summary = summary_of(model);
   if (!is_projected(summary.catalog, target)) {
-    // On a card, only this limit is a sign of a trial at a smaller size.
-    const auto note =
-        summary.verdict.limit == Limit::launch && summary.catalog.info_text("origin") == "captured"
-            ? note_on_size(trace, Policy::kLargestToyBytes, true)
-            : std::nullopt;
+    // The host's own work and its waiting mostly stay the limit at another size.
+    const Limit limit = summary.verdict.limit;
+    const bool by_device = limit == Limit::launch || limit == Limit::link || limit == Limit::compute;
+    const auto note = by_device && summary.catalog.info_text("origin") == "captured"
+                          ? note_on_size(trace, Policy::kLargestToyBytes, true)
+                          : std::nullopt;
     if (note) summary.advice.hints.push_back(*note);
     return summary;
+  }
+  if (is_hardware_emulation(summary.catalog)) {
+    trace.for_each<Run>(selection, Order::stored, [&](const Run& run) {
+      add_capped(summary.simulated_error_ns, std::max<Ns>(0, run.sim_error_ns));
+    });
   }
   summary.target_options = target.options;
   const std::variant<Projection, Remark> projection = project(trace, target, selection);

@@ -46,6 +46,7 @@ struct Summary {
   std::vector<PlanStep> plan;
   bool searched = false;  // for findings, in most of the span
   bool sampled = false;
+  Ns simulated_error_ns = 0;  // of all runs together, where their simulated times were only sampled
   // For hw_emu, or another size or board: the same for the projection, or else why there is none.
   std::shared_ptr<const Summary> projection;
   Obstacle no_projection;

@@ -122,4 +122,11 @@ std::pair<std::string, double> parse_for_name(const char* option, const std::str
   return {value.substr(0, equals), *number};
 }
 
+int Changes::sets() const {
+  for (const auto& [name, value] : as_options()) {
+    if (name == "pipeline") return parse_count(name.c_str(), value);
+  }
+  return 0;
+}
+
 }  // namespace xferprof

@@ -66,6 +66,8 @@ class Changes {
   const std::vector<Change>& list() const { return list_; }
   // Names and values, in the options' order; none unless `whatif` has an option for each.
   std::vector<std::pair<std::string, std::string>> as_options() const;
+  // Of buffers, that --pipeline asks for; 0 without it.
+  int sets() const;
 
  private:
   std::vector<Change> list_;

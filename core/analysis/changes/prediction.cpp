@@ -436,11 +436,15 @@ Prediction whatif(const TraceReader& trace, const Selection& selection, const Ch
             Remark{"declined.no_projection", {{"why", Remarks{*obstacle}}}}};
   }
   const auto& projection = std::get<Projection>(result);
-  Prediction prediction =
-      predict(Model(projection.trace, {{}, {}, selection.skip}, events, projection.exact_platform()), others,
-              std::move(output));
-  for (const Remarks* remarks : {&projection.assumptions, &projection.misfits})
-    prediction.assumptions.insert(prediction.assumptions.begin(), remarks->begin(), remarks->end());
+  const Model model(projection.trace, {{}, {}, selection.skip}, events, projection.exact_platform());
+  Prediction prediction = predict(model, others, std::move(output));
+  Remarks misfits = projection.banks.misfits;
+  int depth = 1;
+  for (const Piece& piece : model.pieces) depth = std::max(depth, piece.loop ? piece.loop->depth : 1);
+  if (const auto warning = projection.banks.warning_of_sets(others.sets(), depth))
+    misfits.push_back(*warning);
+  for (const Remarks& remarks : {projection.assumptions, misfits})
+    prediction.assumptions.insert(prediction.assumptions.begin(), remarks.begin(), remarks.end());
   return prediction;
 }
 

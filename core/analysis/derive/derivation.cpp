@@ -20,6 +20,17 @@ Selection recorded_part(const TraceReader& trace, const Selection& selection) {
   return {(IntervalSet(selection.clip(selection.hull())) - unrecorded).intervals()};
 }
 
+// How many operations of each kind are under way. The runs are unknown where they were not seen.
+struct UnderWay {
+  int64_t uploads = 0;
+  int64_t downloads = 0;
+  int64_t runs = 0;
+
+  auto tied() const { return std::tie(uploads, downloads, runs); }
+  bool operator<(const UnderWay& other) const { return tied() < other.tied(); }
+  bool any() const { return uploads > 0 || downloads > 0 || runs > 0; }
+};
+
 // Joins the states that differ only in what the view does not show.
 class StateWriter {
  public:
@@ -29,9 +40,9 @@ class StateWriter {
         recorded_(recorded_part(trace, {})),
         open_(trace.catalog().devices.size() + 1) {}
 
-  void add(DeviceId device, Interval time, std::array<int64_t, 3> counts) {
+  void add(DeviceId device, Interval time, UnderWay counts) {
     Open& open = open_[number(device)];
-    if (open.counts != counts || open.time.end_ns != time.start_ns) {
+    if (open.counts.tied() != counts.tied() || open.time.end_ns != time.start_ns) {
       write(number(device));
       open = {time, counts};
     }
@@ -40,34 +51,35 @@ class StateWriter {
   void finish() {
     for (size_t device = 0; device < open_.size(); ++device) write(device);
     table_.finish();
-    for (const auto& [state, total_ns] : totals_ns_)
-      totals_.add({state[0], state[1], state[2], state[3], total_ns});
+    for (const auto& [state, total_ns] : totals_ns_) {
+      const auto& [device, counts] = state;
+      totals_.add({device, counts.uploads, counts.downloads, counts.runs, total_ns});
+    }
     totals_.flush();
   }
 
  private:
   struct Open {
     Interval time;
-    std::array<int64_t, 3> counts{};
+    UnderWay counts;
   };
 
   void write(size_t device) {
     const Open& open = open_[device];
     if (open.time.length_ns() <= 0) return;
     const auto write_piece = [&](Interval time) {
-      const auto lane = static_cast<int64_t>(device);
-      table_.add(lane, time, {open.counts[0], open.counts[1], open.counts[2]});
-      totals_ns_[{lane, open.counts[0], open.counts[1], open.counts[2]}] += time.length_ns();
+      const auto key = static_cast<int64_t>(device);
+      table_.add(key, time, {open.counts.uploads, open.counts.downloads, open.counts.runs});
+      totals_ns_[{key, open.counts}] += time.length_ns();
     };
-    if (recorded_.windows.empty() || *std::max_element(open.counts.begin(), open.counts.end()) > 0)
-      return write_piece(open.time);
+    if (recorded_.windows.empty() || open.counts.any()) return write_piece(open.time);
     // Time that was not recorded is not known to be idle.
     for (const Interval piece : recorded_.clip(open.time)) write_piece(piece);
   }
 
   StripTable table_;
   IntegerTable totals_;
-  std::map<std::array<int64_t, 4>, Ns> totals_ns_;  // by device and counts
+  std::map<std::pair<int64_t, UnderWay>, Ns> totals_ns_;  // by device and counts
   Selection recorded_;
   std::vector<Open> open_;
 };

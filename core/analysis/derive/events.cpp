@@ -5,8 +5,8 @@ namespace xferprof {
 void for_each_event(const TraceReader& trace, const Selection& selection, const EventVisitor& visitor) {
   Cursor<Transfer> transfers = trace.rows<Transfer>(
       selection, Order::stored,
-      {{"queue", "submit_dt", "end_error_ns", "sim_start_ns", "sim_end_ns", "sim_error_ns", "api",
-        "start_timing", "end_timing", "implicit", "bank", "src_device", "src_buffer", "src_bank", "hash"}});
+      {{"queue", "submit_dt", "sim_start_ns", "sim_end_ns", "sim_error_ns", "api", "start_timing", "implicit",
+        "bank", "src_device", "src_buffer", "src_bank", "hash"}});
   Cursor<Run> runs = trace.rows<Run>(selection, Order::stored,
                                      {{"queue", "submit_dt", "sim_start_ns", "sim_end_ns", "sim_error_ns",
                                        "api", "start_timing", "cu_source", "allowed_cus", "iterations"}});

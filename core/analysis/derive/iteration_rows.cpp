@@ -23,7 +23,9 @@ void IterationRows::add(uint32_t id, DeviceId device, std::vector<Contribution>&
   UnionLength on_host;
   Ns hidden_ns = 0;
   std::array<Ns, 2> counted_until_ns = {kUnknown, kUnknown};  // of uploads, and of downloads
-  for (const auto& [piece, share, where] : parts) {
+  Ns late_ns = 0;
+  for (const auto& [piece, share, where, own_late_ns] : parts) {
+    add_capped(late_ns, std::min(own_late_ns, piece.length_ns()));
     unions[static_cast<size_t>(share)].add(piece.start_ns, piece.end_ns);
     if (share >= Share::host) on_host.add(piece.start_ns, piece.end_ns);
     if (share > Share::download) continue;
@@ -36,12 +38,12 @@ void IterationRows::add(uint32_t id, DeviceId device, std::vector<Contribution>&
   const auto ns = [&](Share share) { return unions[static_cast<size_t>(share)].length_ns(); };
   const Ns host_ns = on_host.length_ns() - ns(Share::blocked);
   iterations_.add({id, number(device), time.start_ns, time.length_ns(), ns(Share::upload), ns(Share::compute),
-                   ns(Share::download), hidden_ns, host_ns, ns(Share::blocked)});
+                   ns(Share::download), hidden_ns, host_ns, ns(Share::blocked), late_ns});
   if (first_id_ == 0) first_id_ = id;
   last_id_ = id;
   size_t at = 0;
   for (const Ns each :
-       {time.length_ns(), ns(Share::upload), ns(Share::compute), ns(Share::download), host_ns})
+       {time.length_ns(), ns(Share::upload), ns(Share::compute), ns(Share::download), host_ns, late_ns})
     usual_[at++].add(each);
 }
 
@@ -49,7 +51,7 @@ void IterationRows::end_phase(size_t phase) {
   if (first_id_ == 0) return;
   const auto usual = [&](size_t at) { return median(usual_[at].values()); };
   loops_.add({static_cast<int64_t>(phase) + 1, first_id_, last_id_, usual(0), usual(1), usual(2), usual(3),
-              usual(4)});
+              usual(4), usual(5)});
   first_id_ = 0;
   usual_ = {};
 }

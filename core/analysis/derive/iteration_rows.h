@@ -15,6 +15,7 @@ struct Contribution {
   Interval time;
   Share share{};
   DeviceId device{};
+  Ns late_ns = 0;  // by how much an end that is only a bound may be too late
 };
 
 class IterationRows {
@@ -38,7 +39,7 @@ class IterationRows {
   IntegerTable loops_;
   uint32_t first_id_ = 0;
   uint32_t last_id_ = 0;
-  std::array<Reservoir<Ns>, 5> usual_;  // of the length, and of upload, compute, download and host
+  std::array<Reservoir<Ns>, 6> usual_;  // in the order of the columns of _loops
 };
 
 }  // namespace xferprof

@@ -54,8 +54,9 @@ IterationMarker::Event& IterationMarker::hold(uint32_t id, ProcessId process, Th
 IterationMarker::Event& IterationMarker::hold(const Operation& operation, Share share) {
   const Interval time =
       finished(operation) ? Interval{operation.start_ns, operation.end_ns} : Interval{kUnknown, kUnknown};
-  Event& event =
-      hold(number(operation.id), operation.process, operation.thread, {time, share, operation.device});
+  const Ns late_ns = operation.end_timing == Timing::bound ? std::max<Ns>(0, operation.end_error_ns) : 0;
+  Event& event = hold(number(operation.id), operation.process, operation.thread,
+                      {time, share, operation.device, late_ns});
   event.call = number(operation.call);
   if (Event* call = held(event.call)) {
     event.thread = call->thread;
@@ -93,7 +94,10 @@ Use IterationMarker::use_of(BufferId buffer, int64_t offset_bytes, int64_t bytes
 uint32_t IterationMarker::count_off(Thread& thread, const Anchor& anchor) {
   const auto count = pattern_.counts.find(anchor);
   if (count == pattern_.counts.end()) return 0;
-  const uint64_t number = thread.seen[anchor]++ / count->second;
+  uint64_t& seen = thread.seen[anchor];
+  if (!thread.in_burst || seen == 0) ++seen;
+  thread.in_burst = pattern_.in_bursts;
+  const uint64_t number = (seen - 1) / (pattern_.in_bursts ? 1 : count->second);
   for (; !thread.iterations.empty() && thread.iterations.front() <= closed_; ++thread.forgotten)
     thread.iterations.pop_front();
   if (number < thread.forgotten) return 0;
@@ -149,6 +153,7 @@ void IterationMarker::add(const Transfer& transfer) {
                       : transfer.direction == Direction::d2h ? Share::download
                                                              : Share::copy;
   Event& event = hold(transfer, share);
+  event.thread->in_burst = false;
   if (!finished(transfer) || transfer.device == DeviceId::none) return;
   if (!pattern_.by_runs) return assign(event, count_off(*event.thread, anchor_of(transfer)));
   const Use use = use_of(transfer.buffer, transfer.offset_bytes, transfer.bytes);

@@ -43,7 +43,8 @@ class IterationMarker {
     Contribution part;
   };
   struct Thread {
-    std::map<Anchor, uint64_t> seen;
+    std::map<Anchor, uint64_t> seen;  // operations, or bursts
+    bool in_burst = false;
     std::deque<uint32_t> iterations;  // its latest
     uint64_t forgotten = 0;           // and how many came before those
     std::vector<uint32_t> uploads;    // since its last run, if runs name no buffers

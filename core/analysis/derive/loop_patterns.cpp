@@ -14,7 +14,8 @@ std::map<Anchor, uint32_t> anchor_counts(const Piece& piece) {
   std::map<Index, std::set<Index>> passes_of_thread;
   for (const Task& task : graph.program.tasks) {
     const bool run = task.kind == TaskKind::run;
-    if (task.pass == kNoIndex || !piece.passes.looped[task.pass] || run == graph.runs.empty()) continue;
+    if (task.pass == kNoIndex || run == graph.runs.empty()) continue;
+    if (piece.loop && !piece.passes.looped[task.pass]) continue;
     const Anchor anchor = run ? anchor_of(graph.runs[task.row]) : anchor_of(graph.transfers[task.row]);
     const Index thread = graph.program.steps[task.step].thread;
     ++by_pass[anchor][task.pass];
@@ -41,7 +42,8 @@ const Piece* looping_piece(const Model& model, size_t phase) {
   // With the kernels' work unseen, a loop would be made of the rest alone.
   if (pieces.empty() || model.measures.is_work_unseen()) return nullptr;
   const Piece& piece = weightiest(pieces);
-  return piece.loop && piece.loop->evident() && !has_wrong_clock(piece.graph) ? &piece : nullptr;
+  const std::optional<Loop>& loop = piece.any_loop();
+  return loop && loop->evident() && !has_wrong_clock(piece.graph) ? &piece : nullptr;
 }
 
 std::vector<LoopPattern> loop_patterns(const Model& model) {
@@ -50,7 +52,7 @@ std::vector<LoopPattern> loop_patterns(const Model& model) {
     if (const Piece* piece = looping_piece(model, phase)) {
       patterns.push_back({phase, model.measures.phases[phase].ids, !piece->graph.runs.empty(),
                           !piece->graph.run_args.empty(), piece->loop && piece->loop->pace,
-                          anchor_counts(*piece)});
+                          piece->passes.in_bursts, anchor_counts(*piece)});
     }
   }
   return patterns;

@@ -23,6 +23,7 @@ struct LoopPattern {
   bool by_runs = false;
   bool runs_name_buffers = false;
   bool paced = false;                 // between iterations the host waits for its input
+  bool in_bursts = false;             // an iteration has all the runs between two transfers
   std::map<Anchor, uint32_t> counts;  // in one iteration
 };
 

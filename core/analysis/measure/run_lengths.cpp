@@ -164,7 +164,8 @@ std::vector<UnevenRuns> find_uneven_runs(const Activity& activity, const Measure
                               runs_before(block.end) - runs_before(block.first),
                               block.median_ns});
     }
-    find_pause(series, found);
+    // One part of a program may well have both longer runs and longer pauses than another.
+    if (found.blocks.empty()) find_pause(series, found);
     if (!found.blocks.empty() || found.paused_runs > 0) all.push_back(std::move(found));
   }
   return all;

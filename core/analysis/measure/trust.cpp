@@ -99,8 +99,10 @@ void add_origin(const Catalog& catalog, Trust& trust) {
                              {"min_ns", ranged ? catalog.info_number("projected_min_ns") : kUnknown},
                              {"max_ns", ranged ? catalog.info_number("projected_max_ns") : kUnknown}});
     }
+    const bool misfit = kind == DoubtKind::projected && catalog.info.count("projected_misfit") > 0;
+    if (misfit) remark.figures.emplace_back("misfit", Remarks{{"doubt.misfit"}});
     if (part > 0 && part < 1) remark.figures.emplace_back("part_share", part);
-    trust.doubts.push_back({kind, remark, part > 0 && part < 1});
+    trust.doubts.push_back({kind, remark, part > 0 && part < 1, misfit});
   };
   add(DoubtKind::projected, "projection", "link");
   add(DoubtKind::predicted, "prediction", "options");

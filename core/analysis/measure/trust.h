@@ -26,6 +26,7 @@ struct Doubt {
   DoubtKind kind{};
   Remark remark;
   bool partial = false;  // a prediction or a projection that was made of only a part of its trace
+  bool misfit = false;   // a projection whose buffers the board cannot hold
 
   // The rows are not all that a program which ran to its end did, and nobody asked for that.
   bool is_fault() const { return kind <= DoubtKind::unrecorded || partial; }

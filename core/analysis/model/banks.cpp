@@ -38,15 +38,19 @@ size_t memory_for(const Board& board, const std::string& bank) {
 
 }  // namespace
 
-Remarks overfull_banks(const Catalog& catalog, const std::map<BufferId, Buffer>& buffers,
-                       const Board& board) {
+std::optional<Remark> BankUse::warning_of_sets(int sets, int recorded_sets) const {
+  if (!misfits.empty() || fullest_share * sets <= recorded_sets) return std::nullopt;
+  return Remark{"note.sets_do_not_fit", {{"sets", sets}, {"full_share", fullest_share}}};
+}
+
+BankUse bank_use(const Catalog& catalog, const std::map<BufferId, Buffer>& buffers, const Board& board) {
   if (board.memories.empty()) return {};
   std::map<std::pair<DeviceId, size_t>, std::map<std::string, std::vector<const Buffer*>>> memories;
   for (const auto& [id, buffer] : buffers) {
     const std::string& bank = catalog.text(buffer.bank);
     if (is_on_card(buffer, bank)) memories[{buffer.device, memory_for(board, bank)}][bank].push_back(&buffer);
   }
-  Remarks remarks;
+  BankUse use;
   for (const auto& [key, banks] : memories) {
     const BoardMemory& memory = board.memories[key.second];
     std::vector<const Buffer*> all;
@@ -59,25 +63,26 @@ Remarks overfull_banks(const Catalog& catalog, const std::map<BufferId, Buffer>&
           bank.empty() ? (*std::max_element(held.begin(), held.end(), by_size))->bytes : peak_bytes(held);
       fullest = std::max(fullest, {bytes, bank});
     }
+    use.fullest_share = std::max(use.fullest_share, ratio(fullest.first, memory.bank_bytes));
     const int64_t total_bytes = peak_bytes(all);
     const int64_t room_bytes = scaled(memory.bank_bytes, static_cast<double>(memory.banks));
     if (total_bytes > room_bytes) {
-      remarks.push_back({"note.memory_full",
-                         {{"board", board.name},
-                          {"memory", memory.names.front()},
-                          {"needed_bytes", total_bytes},
-                          {"room_bytes", room_bytes}}});
+      use.misfits.push_back({"note.memory_full",
+                             {{"board", board.name},
+                              {"memory", memory.names.front()},
+                              {"needed_bytes", total_bytes},
+                              {"room_bytes", room_bytes}}});
     } else if (fullest.first > memory.bank_bytes) {
-      remarks.push_back({memory.joins_banks ? "note.bank_full.joinable" : "note.bank_full",
-                         {{"board", board.name},
-                          {"memory", memory.names.front()},
-                          {"bank", fullest.second},
-                          {"needed_bytes", fullest.first},
-                          {"room_bytes", memory.bank_bytes},
-                          {"banks", (fullest.first - 1) / memory.bank_bytes + 1}}});
+      use.misfits.push_back({memory.joins_banks ? "note.bank_full.joinable" : "note.bank_full",
+                             {{"board", board.name},
+                              {"memory", memory.names.front()},
+                              {"bank", fullest.second},
+                              {"needed_bytes", fullest.first},
+                              {"room_bytes", memory.bank_bytes},
+                              {"banks", (fullest.first - 1) / memory.bank_bytes + 1}}});
     }
   }
-  return remarks;
+  return use;
 }
 
 }  // namespace xferprof

@@ -5,7 +5,14 @@
 
 namespace xferprof {
 
-// One remark for each kind of memory that cannot hold what is allocated in it at one time.
-Remarks overfull_banks(const Catalog& catalog, const std::map<BufferId, Buffer>& buffers, const Board& board);
+struct BankUse {
+  Remarks misfits;  // one for each kind of memory that cannot hold what is allocated in it at one time
+  double fullest_share = 0;  // of a bank
+
+  // If the buffers fit, and `sets` of them in place of `recorded_sets` might not.
+  std::optional<Remark> warning_of_sets(int sets, int recorded_sets) const;
+};
+
+BankUse bank_use(const Catalog& catalog, const std::map<BufferId, Buffer>& buffers, const Board& board);
 
 }  // namespace xferprof

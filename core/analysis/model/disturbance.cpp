@@ -115,7 +115,8 @@ Removed remove_disturbance(const Catalog& catalog, Graph& graph) {
   Removed removed = {remove_profilers_calls(graph, program)};
   if (!graph.sampled) removed.estimated_ns = remove_first_uses(cost_ns("first_use_overhead_ns"), graph);
   for (const std::vector<Index>& thread : program.threads) {
-    Debt hooks(cost_ns("call_overhead_ns"));
+    // In emulation that cost is mostly of the many sleeps inside the calls, and none of the host's code.
+    Debt hooks(is_hardware_emulation(catalog) ? 0 : cost_ns("call_overhead_ns"));
     Debt events(std::max<Ns>(0, cost_ns("operation_overhead_ns") - collection_ns));
     Debt collection(collection_ns);
     bool after_wait = false;

@@ -115,6 +115,8 @@ class FeedbackSearch {
     // What is neither fetched nor replaced between runs, or is passed as input and as output, accumulates.
     const bool accumulates = same_kernel && ((use.access == Access::both && last.download == kNoIndex) ||
                                              is_input_and_output(at, use));
+    // An intermediate result is written anew by each iteration's first run.
+    if (use.access == Access::write && last.access == Access::read && !accumulates) return;
     if (last.copied && same_kernel) {
       found("feedback.copied_back", at, use.root);
     } else if (moved && (!only_read || closed)) {

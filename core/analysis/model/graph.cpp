@@ -10,6 +10,9 @@
 namespace xferprof {
 namespace {
 
+// Of the selected time. Less changes no figure, and an operation that is cut says less about the costs.
+constexpr double kMostOverhang = 0.02;
+
 TaskKind kind_of(const Transfer& transfer) {
   if (transfer.kind == TransferKind::cache) return TaskKind::cache;
   if (transfer.kind == TransferKind::stream) return TaskKind::stream;
@@ -29,6 +32,7 @@ class GraphReader {
 
   void read() {
     read_operations();
+    clip_operations();
     read_steps();
     read_tasks();
     read_dependencies();
@@ -74,6 +78,35 @@ class GraphReader {
     });
   }
 
+  Ns clipped(Ns time_ns) const {
+    return known(time_ns) ? std::clamp(time_ns, kept_.start_ns, kept_.end_ns) : time_ns;
+  }
+
+  // If an operation reaches far beyond the selected time, everything counts only with its part in that time.
+  void clip_operations() {
+    if (selection_.windows.empty()) return;
+    const Interval hull = selection_.hull();
+    const auto overhangs = [&](const Operation& row) {
+      const Ns inside_ns = std::min(row.end_ns, hull.end_ns) - std::max(row.start_ns, hull.start_ns);
+      return static_cast<double>(row.end_ns - row.start_ns - inside_ns) >
+             kMostOverhang * (static_cast<double>(hull.end_ns) - static_cast<double>(hull.start_ns));
+    };
+    if (std::none_of(graph_.runs.begin(), graph_.runs.end(), overhangs) &&
+        std::none_of(graph_.transfers.begin(), graph_.transfers.end(), overhangs))
+      return;
+    kept_ = hull;
+    const auto clip = [&](Operation& row) {
+      for (Ns* time_ns : {&row.queued_ns, &row.submit_ns, &row.start_ns, &row.end_ns})
+        *time_ns = clipped(*time_ns);
+    };
+    for (Run& row : graph_.runs) clip(row);
+    for (Transfer& row : graph_.transfers) {
+      const Interval whole = {row.start_ns, row.end_ns};
+      clip(row);
+      row.bytes = bytes_in_piece(row.bytes, {row.start_ns, row.end_ns}, whole);
+    }
+  }
+
   void read_steps() {
     // In a deep queue an operation comes long after its call.
     for (auto id = asking_.begin(); id != asking_.end() && number(*id) < ids_.first; ++id) {
@@ -84,8 +117,10 @@ class GraphReader {
     });
   }
 
-  void add_call(const Call& row) {
+  void add_call(Call row) {
     if (row.function == FunctionId::none || !known(row.start_ns) || row.end_ns < row.start_ns) return;
+    row.start_ns = clipped(row.start_ns);
+    row.end_ns = clipped(row.end_ns);
     if (is_profilers_call(catalog_.text(catalog_.functions[row.function].name)))
       return graph_.profilers_calls.push_back(row);
     steps_[row.id] = add_step(catalog_.functions[row.function].role, static_cast<Index>(graph_.calls.size()),
@@ -239,6 +274,7 @@ class GraphReader {
   const Catalog& catalog_;
   const Selection& selection_;
   IdRange ids_;
+  Interval kept_ = {INT64_MIN, INT64_MAX};
   Graph& graph_;
   Program& program_;
   std::set<EventId> asking_;

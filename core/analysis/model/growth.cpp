@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "core/analysis/model/call_names.h"
 #include "core/analysis/statistics.h"
 #include "core/common/error.h"
-#include "core/common/units.h"
 
 namespace xferprof {
 namespace {
@@ -24,63 +24,13 @@ constexpr size_t kFewestForScatter = 3;
 constexpr double kUnknownScatter = 0.25;
 // Such code also runs for the first time, and waits for its pages.
 constexpr double kFirstUseNs = 100'000;
-// Caches and jitter can feign a lower power than this, and a hundredfold size would double it.
-constexpr double kLowestPower = 1.15;
-// Closer sizes than this leave mostly jitter in their difference.
-constexpr double kLargestSmallerSize = 0.8;
 // What a kernel's pipeline may take to fill, which does not grow.
 constexpr double kLongestPrologueNs = 2'000;
-
-// The function and all its frames: a wrapper's line is another for each of its callers.
-class CallNames {
- public:
-  explicit CallNames(const Catalog& catalog) : catalog_(catalog) {}
-
-  const std::string& of(const Call& call) {
-    const auto [at, added] = names_.try_emplace({call.function, call.site});
-    if (!added || call.function == FunctionId::none) return at->second;
-    at->second = catalog_.text(catalog_.functions[call.function].name);
-    for (SiteId id = call.site; id != SiteId::none; id = catalog_.sites[id].outer) {
-      const Site& site = catalog_.sites[id];
-      at->second += fmt::format(" {}:{}", catalog_.text(site.function), site.line);
-    }
-    return at->second;
-  }
-  const std::string& of(const Graph& graph, Index step) {
-    const Index row = step == kNoIndex ? kNoIndex : graph.program.steps[step].row;
-    return of(row == kNoIndex ? Call{} : graph.calls[row]);
-  }
-
- private:
-  const Catalog& catalog_;
-  std::map<std::pair<FunctionId, SiteId>, std::string> names_;
-};
-
-// The ids and sizes of what each line transfers or allocates, in order.
-template <class Id>
-using SizesByLine = std::map<std::string, std::vector<std::pair<Id, int64_t>>>;
-
-SizesByLine<EventId> transfer_sizes(const SizedProgram& sized) {
-  CallNames names(sized.trace.catalog());
-  SizesByLine<EventId> sizes;
-  for (const Task& task : sized.graph.program.tasks) {
-    if (task.kind == TaskKind::run) continue;
-    const Transfer& row = sized.graph.transfers[task.row];
-    sizes[names.of(sized.graph, task.step) + std::string(name_of(row.direction))].emplace_back(row.id,
-                                                                                               task.bytes);
-  }
-  return sizes;
-}
-
-SizesByLine<BufferId> buffer_sizes(const SizedProgram& sized) {
-  CallNames names(sized.trace.catalog());
-  SizesByLine<BufferId> sizes;
-  for (const auto& [id, buffer] : sized.graph.buffers) {
-    if (buffer.bytes > 0)
-      sizes[names.of(sized.trace.find<Call>(buffer.call).value_or(Call{}))].emplace_back(id, buffer.bytes);
-  }
-  return sizes;
-}
+// A stretch of code this many times as long as its likes is a stall, or work that only some iterations do.
+constexpr double kOutstanding = 4;
+// Stalls are not as equal as this, and two of them even less.
+constexpr double kEqualSpread = 0.1;
+constexpr double kEqualSpreadOfTwo = 0.03;
 
 bool has_uneven_transfers(const Graph& graph) {
   std::map<std::pair<BufferId, Direction>, int64_t> first_bytes;
@@ -89,21 +39,13 @@ bool has_uneven_transfers(const Graph& graph) {
   });
 }
 
-// A line's k-th is its k-th in the other recording too. If that had fewer iterations, they begin again.
-template <class Id>
-std::map<Id, int64_t> paired(const SizesByLine<Id>& larger, const SizesByLine<Id>& smaller,
-                             std::pair<int64_t, int64_t>& largest_change) {
-  std::map<Id, int64_t> pairs;
-  for (const auto& [line, items] : larger) {
-    const auto others = smaller.find(line);
-    for (size_t at = 0; others != smaller.end() && at < items.size(); ++at) {
-      const auto [id, bytes] = items[at];
-      const int64_t other_bytes = pairs[id] = others->second[at % others->second.size()].second;
-      if (other_bytes != bytes && other_bytes > 0)
-        largest_change = std::max(largest_change, {bytes, other_bytes});
-    }
-  }
-  return pairs;
+std::map<ThreadKey, IntervalSet> preempted_times(const TraceReader& trace) {
+  std::map<ThreadKey, IntervalSet> times;
+  const std::string condition = fmt::format("state = {}", static_cast<int>(HostState::preempted));
+  Cursor<StateSpan> cursor = trace.rows<StateSpan>({}, Order::by_start, {{}, condition});
+  while (const StateSpan* span = cursor.next())
+    times[{span->process, span->thread}].append({span->start_ns, span->end_ns});
+  return times;
 }
 
 }  // namespace
@@ -133,7 +75,8 @@ struct Growth::Sample {
 
 // Calls visit(like, length, step, task or null) for each time that may grow.
 template <class ProgramType, class Visit>
-void Growth::for_each_time(const SizedProgram& sized, ProgramType& program, Visit visit) {
+void Growth::for_each_time(const SizedProgram& sized, const Outliers& outliers, ProgramType& program,
+                           Visit visit) {
   const Graph& graph = sized.graph;
   CallNames names(sized.trace.catalog());
   for (const std::vector<Index>& thread : program.threads) {
@@ -142,7 +85,9 @@ void Growth::for_each_time(const SizedProgram& sized, ProgramType& program, Visi
       auto& step = program.steps[at];
       const std::string& name = names.of(graph, at);
       const bool handed = step.handover_ns > 0;
-      visit(Like{Part::code, names.of(graph, handed ? step.handed_by : previous), name},
+      const bool occasional = outliers.occasional.count(at) > 0;
+      visit(Like{occasional ? Part::occasional_code : Part::code,
+                 names.of(graph, handed ? step.handed_by : previous), name},
             handed ? step.handover_ns : step.think_ns, step, nullptr);
       const bool holds_memory = step.role == CallRole::alloc || step.role == CallRole::free;
       if (copies_bytes(step.role) || step.role == CallRole::mpi || (holds_memory && !sized.emulated))
@@ -163,10 +108,49 @@ void Growth::for_each_time(const SizedProgram& sized, ProgramType& program, Visi
   }
 }
 
-std::map<Growth::Like, Growth::Sample> Growth::times_of(const SizedProgram& sized) {
+Growth::Outliers Growth::outliers_of(const SizedProgram& sized) {
+  using Stretch = std::pair<Ns, Index>;  // its length, less other threads' turns, and the step after it
+  std::map<ThreadKey, IntervalSet> preempted = preempted_times(sized.trace);
+  std::map<Like, std::vector<Stretch>> stretches;
+  std::map<std::string, std::vector<Stretch>> by_next_call;
+  for_each_time(sized, {}, sized.program, [&](const Like& like, Ns length_ns, const Step& step, const Task*) {
+    if (std::get<Part>(like) != Part::code || step.row == kNoIndex) return;
+    const Call& call = sized.graph.calls[step.row];
+    const Ns lost_ns = preempted[{call.process, call.thread}].length_within_ns(
+        {call.start_ns - length_ns - step.profilers_ns, call.start_ns});
+    const Stretch stretch = {length_ns - lost_ns, static_cast<Index>(&step - sized.program.steps.data())};
+    stretches[like].push_back(stretch);
+    by_next_call[std::get<2>(like)].push_back(stretch);
+  });
+  Outliers outliers;
+  for (const auto& [like, all] : stretches) {
+    const double usual_ns = std::max(static_cast<double>(quantile(all, 0.25).first),
+                                     sized.emulated ? kEmulatedCodeNoiseNs : kCodeNoiseNs);
+    std::vector<Stretch> longs;
+    std::copy_if(all.begin(), all.end(), std::back_inserter(longs), [&](const Stretch& each) {
+      return static_cast<double>(each.first) >= kOutstanding * usual_ns;
+    });
+    if (longs.empty()) continue;
+    const Ns middle_ns = quantile(longs, 0.5).first;
+    const auto is_equal = [&](const Stretch& each) {
+      return std::abs(ratio(each.first, middle_ns) - 1) <=
+             (longs.size() > 2 ? kEqualSpread : kEqualSpreadOfTwo);
+    };
+    // A loop's first iteration comes from another call, and may have that work too.
+    const std::vector<Stretch>& peers = by_next_call[std::get<2>(like)];
+    const auto equal = static_cast<size_t>(std::count_if(peers.begin(), peers.end(), is_equal));
+    const bool recurs = equal >= 2 && 3 * equal >= 2 * longs.size();
+    for (const Stretch& each : longs)
+      (recurs && is_equal(each) ? outliers.occasional : outliers.lone).insert(each.second);
+  }
+  return outliers;
+}
+
+std::map<Growth::Like, Growth::Sample> Growth::times_of(const SizedProgram& sized, const Outliers& outliers) {
   std::map<Like, Sample> samples;
   for_each_time(
-      sized, sized.program, [&](const Like& like, Ns length_ns, const Step& step, const Task* task) {
+      sized, outliers, sized.program,
+      [&](const Like& like, Ns length_ns, const Step& step, const Task* task) {
         Sample& sample = samples[like];
         sample.lengths_ns.push_back(static_cast<double>(length_ns));
         sample.in_span =
@@ -186,13 +170,17 @@ std::map<Growth::Like, Growth::Sample> Growth::times_of(const SizedProgram& size
 
 Growth::Law Growth::law_of(Part part, const Sample& sample, const Sample* smaller) const {
   Law law = {sample.typical_ns(), quantile(sample.lengths_ns, 0.75)};
-  const bool by_host = part == Part::code || part == Part::call;
+  const bool by_host = part == Part::code || part == Part::occasional_code || part == Part::call;
   double noise_ns = kCodeNoiseNs;
   if (recorded_.emulated && part == Part::code) {
     // While the simulator starts, it competes with the host's set-up, which has no like to show that.
     noise_ns = sample.in_span ? kEmulatedCodeNoiseNs : kLongestPreemptionNs;
   }
-  law.is_noise = by_host && quantile(sample.lengths_ns, 0.25) < noise_ns;
+  // No delay keeps to the proportion of the two sizes.
+  const bool proportional =
+      smaller != nullptr && smaller->typical_ns() > kFirstUseNs &&
+      std::abs(smaller->typical_ns() / law.typical / smaller_size_.value_or(1) - 1) < kAlikeSpread;
+  law.is_noise = by_host && quantile(sample.lengths_ns, 0.25) < noise_ns && !proportional;
   law.repeated = sample.lengths_ns.size() >= kFewestForScatter;
   law.alike = law.is_noise || !sample.by_design;
   // What was taken for delays may have been work.
@@ -230,26 +218,6 @@ double Growth::Law::added(double scale, End end) const {
   return (std::pow(scale, exponent) - 1) * growing[static_cast<size_t>(end)];
 }
 
-// The size is that of the largest transfer that differs, or else of such a buffer.
-void Growth::pair_sizes(const SizedProgram& smaller) {
-  const std::string& name = smaller.trace.database().label();
-  std::pair<int64_t, int64_t> of_transfers;
-  std::pair<int64_t, int64_t> of_buffers;
-  smaller_transfer_bytes_ = paired(transfer_sizes(recorded_), transfer_sizes(smaller), of_transfers);
-  smaller_buffer_bytes_ = paired(buffer_sizes(recorded_), buffer_sizes(smaller), of_buffers);
-  if (2 * smaller_transfer_bytes_.size() < recorded_.graph.transfers.size())
-    fail("--smaller {} is not of the same host: its transfers come from other lines", name);
-  const auto [bytes, smaller_bytes] = of_transfers.first > 0 ? of_transfers : of_buffers;
-  if (bytes == 0)
-    fail("--smaller {} has transfers and buffers of the same sizes: record the host with smaller buffers",
-         name);
-  if (ratio(smaller_bytes, bytes) > kLargestSmallerSize) {
-    fail("--smaller {} has {} where the other trace has {}: it must be smaller by a fifth or more", name,
-         format_bytes(static_cast<double>(smaller_bytes)), format_bytes(static_cast<double>(bytes)));
-  }
-  smaller_size_ = ratio(smaller_bytes, bytes);
-}
-
 // The first and last iterations of a pipeline come from or go to another call than the rest, and so have no
 // like to show a stall in them. They grow no more than the loop's own code beside that call.
 void Growth::bound_rare_code() {
@@ -274,10 +242,12 @@ void Growth::bound_rare_code() {
   }
 }
 
-Growth::Growth(const SizedProgram& recorded, const SizedProgram* smaller) : recorded_(recorded) {
+Growth::Growth(const SizedProgram& recorded, const SizedProgram* smaller)
+    : recorded_(recorded), outliers_(outliers_of(recorded)) {
   if (smaller != nullptr) pair_sizes(*smaller);
-  const std::map<Like, Sample> others = smaller != nullptr ? times_of(*smaller) : std::map<Like, Sample>();
-  for (const auto& [like, sample] : times_of(recorded)) {
+  const std::map<Like, Sample> others =
+      smaller != nullptr ? times_of(*smaller, outliers_of(*smaller)) : std::map<Like, Sample>();
+  for (const auto& [like, sample] : times_of(recorded, outliers_)) {
     const auto other = others.find(like);
     if (smaller != nullptr && other == others.end() && std::get<Part>(like) == Part::run) {
       fail("--smaller {} is not of the same host: it does not start {} from the same line",
@@ -288,68 +258,25 @@ Growth::Growth(const SizedProgram& recorded, const SizedProgram* smaller) : reco
   bound_rare_code();
 }
 
-int64_t Growth::grown_bytes(int64_t bytes, int64_t smaller_bytes, double scale) const {
-  // No memory is larger, and sums of such sizes do not overflow.
-  constexpr double kMostBytes = 0x1p50;
-  if (bytes <= 0) return bytes;
-  const auto whole = static_cast<double>(bytes);
-  double grown = whole * scale;
-  if (smaller_size_ && smaller_bytes > 0) {
-    const double power = std::log(ratio(bytes, smaller_bytes)) / -std::log(*smaller_size_);
-    const double growing =
-        std::clamp(static_cast<double>(bytes - smaller_bytes) / (1 - *smaller_size_), 0.0, whole);
-    grown = power > kLowestPower ? whole * std::pow(scale, power) : whole + (scale - 1) * growing;
-  }
-  return std::llround(std::clamp(grown, 1.0, kMostBytes));
-}
-
-void Growth::grow_bytes(double scale, Graph& graph) const {
-  if (scale == 1) return;
-  const auto grown = [&](const auto& smaller_bytes, auto id, int64_t bytes) {
-    const auto found = smaller_bytes.find(id);
-    return grown_bytes(bytes, found == smaller_bytes.end() ? kUnknown : found->second, scale);
-  };
-  std::map<BufferId, double> factors;
-  for (auto& [id, buffer] : graph.buffers) {
-    const int64_t before = std::exchange(buffer.bytes, grown(smaller_buffer_bytes_, id, buffer.bytes));
-    if (before > 0) factors[id] = ratio(buffer.bytes, before);
-  }
-  const auto stretch = [&](int64_t& bytes, BufferId buffer) {
-    const auto factor = factors.find(buffer);
-    if (bytes > 0)
-      bytes =
-          capped(std::round(static_cast<double>(bytes) * (factor == factors.end() ? scale : factor->second)));
-  };
-  for (auto& [id, buffer] : graph.buffers) stretch(buffer.parent_offset_bytes, buffer.parent);
-  for (Call& call : graph.calls) stretch(call.bytes, call.buffer);
-  for (RunArg& argument : graph.run_args) {
-    stretch(argument.offset_bytes, argument.buffer);
-    stretch(argument.bytes, argument.buffer);
-  }
-  for (Transfer& row : graph.transfers) {
-    const int64_t before = std::exchange(row.bytes, grown(smaller_transfer_bytes_, row.id, row.bytes));
-    // The pieces of a buffer stay side by side, even if the host allocates it for its largest size.
-    if (row.offset_bytes > 0 && before > 0)
-      row.offset_bytes = capped(std::round(static_cast<double>(row.offset_bytes) * ratio(row.bytes, before)));
-    const auto buffer = graph.buffers.find(row.buffer);
-    if (buffer != graph.buffers.end() && known(buffer->second.bytes))
-      buffer->second.bytes = std::max(
-          buffer->second.bytes, std::max<int64_t>(row.offset_bytes, 0) + std::max<int64_t>(row.bytes, 0));
-  }
-}
-
 void Growth::grow_times(double scale, End end, Program& program) const {
-  for_each_time(recorded_, program, [&](const Like& like, Ns& length_ns, const Step&, const Task*) {
-    const Law& law = laws_.at(like);
-    auto own_ns = static_cast<double>(length_ns);
-    const double weight = law.alike || law.typical <= 0 ? 1 : own_ns / law.typical;
-    if (recorded_.emulated && std::get<Part>(like) == Part::code && law.alike &&
-        own_ns < law.typical + kLongestPreemptionNs) {
-      own_ns = std::min(own_ns, law.is_noise ? usual::kBetweenCallsNs : law.most_usual);
-    }
-    length_ns = std::llround(
-        std::clamp(own_ns + weight * law.added(scale, end), 0.0, static_cast<double>(kLongestGrownNs)));
-  });
+  for_each_time(
+      recorded_, outliers_, program, [&](const Like& like, Ns& length_ns, const Step& step, const Task*) {
+        const Law& law = laws_.at(like);
+        auto own_ns = static_cast<double>(length_ns);
+        if (end == End::high && std::get<Part>(like) == Part::code && law.alike &&
+            outliers_.lone.count(static_cast<Index>(&step - program.steps.data())) > 0) {
+          length_ns =
+              std::llround(std::min(own_ns * std::max(1.0, scale), static_cast<double>(kLongestGrownNs)));
+          return;
+        }
+        const double weight = law.alike || law.typical <= 0 ? 1 : own_ns / law.typical;
+        if (recorded_.emulated && std::get<Part>(like) == Part::code && law.alike &&
+            own_ns < law.typical + kLongestPreemptionNs) {
+          own_ns = std::min(own_ns, law.is_noise ? usual::kBetweenCallsNs : law.most_usual);
+        }
+        length_ns = std::llround(
+            std::clamp(own_ns + weight * law.added(scale, end), 0.0, static_cast<double>(kLongestGrownNs)));
+      });
 }
 
 Remarks Growth::assumptions() const {

@@ -6,6 +6,7 @@
 // small recording is not made a hundred times as long.
 #pragma once
 
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -38,7 +39,10 @@ class Growth {
   Remarks assumptions() const;
 
  private:
-  enum class Part : uint8_t { code, call, copy, run, transfer };
+  // Caches and jitter can feign a lower power than this, and a hundredfold size would double it.
+  static constexpr double kLowestPower = 1.15;
+
+  enum class Part : uint8_t { code, occasional_code, call, copy, run, transfer };
   // What like things have in common, in words that hold in both recordings.
   using Like = std::tuple<Part, std::string, std::string>;
 
@@ -55,15 +59,24 @@ class Growth {
     double added(double scale, End end) const;
   };
 
+  // The steps before which the host's code took far longer than it usually does there.
+  struct Outliers {
+    std::set<Index> occasional;  // several took equally long, so it is work that only some iterations do
+    std::set<Index> lone;        // a stall, or such work: only the top of the range has it grow
+  };
+
   template <class ProgramType, class Visit>
-  static void for_each_time(const SizedProgram& sized, ProgramType& program, Visit visit);
-  static std::map<Like, Sample> times_of(const SizedProgram& sized);
+  static void for_each_time(const SizedProgram& sized, const Outliers& outliers, ProgramType& program,
+                            Visit visit);
+  static Outliers outliers_of(const SizedProgram& sized);
+  static std::map<Like, Sample> times_of(const SizedProgram& sized, const Outliers& outliers);
   Law law_of(Part part, const Sample& sample, const Sample* smaller) const;
   void bound_rare_code();
   void pair_sizes(const SizedProgram& smaller);
   int64_t grown_bytes(int64_t bytes, int64_t smaller_bytes, double scale) const;
 
   const SizedProgram& recorded_;
+  Outliers outliers_;
   std::optional<double> smaller_size_;  // as a part of the recorded one
   std::map<Like, Law> laws_;
   std::map<EventId, int64_t> smaller_transfer_bytes_;

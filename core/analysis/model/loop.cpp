@@ -226,9 +226,7 @@ std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, co
   const auto count = static_cast<int64_t>(iterations.size());
   add_stages(graph, steady, count, loop);
   join_linked_stages(catalog, loop.stages);
-  for (size_t at = 0; at < loop.stages.size(); ++at) {
-    if (loop.stages[at].bound_ns > loop.stages[loop.limiting_stage].bound_ns) loop.limiting_stage = at;
-  }
+  loop.limiting_stage = loop.slowest_stage();
   // A host that uploads everything, then runs everything, has no steady beat: only its mean says anything.
   if (count < 2 * loop.in_flight || ratio(loop.period_ns, loop.stages[loop.limiting_stage].bound_ns) < 0.9)
     loop.period_ns = loop.steady.length_ns() / count;
@@ -236,6 +234,29 @@ std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, co
                           (1 - ratio(graph.holes_ns, graph.recorded.span.length_ns())));
   loop.fit_stages_to_period();
   loop.feedback = find_feedback(catalog, graph);
+  return loop;
+}
+
+std::optional<Loop> describe_requests(const Catalog& catalog, const Graph& graph, Passes passes) {
+  constexpr int kFewestRounds = 3;
+  std::map<Index, std::vector<TextId>> kernels;  // by pass
+  for (const Task& task : graph.program.tasks) {
+    if (task.kind == TaskKind::run && task.pass != kNoIndex)
+      kernels[task.pass].push_back(graph.runs[task.row].kernel);
+  }
+  const auto is_like_first = [&](const auto& entry) { return entry.second == kernels.begin()->second; };
+  if (kernels.empty() || !std::all_of(kernels.begin(), kernels.end(), is_like_first)) return std::nullopt;
+  passes.looped.assign(passes.count, true);
+  std::optional<Loop> loop = describe_loop(catalog, graph, passes, std::nullopt);
+  if (!loop || loop->iterations < int64_t{kFewestRounds} * loop->depth) return std::nullopt;
+  loop->threads = loop->depth;
+  for (LoopStage& stage : loop->stages) {
+    if (stage.kind != StageKind::host) continue;
+    stage.lanes = loop->threads;
+    stage.bound_ns = stage.busy_ns / stage.lanes;
+  }
+  loop->fit_stages_to_period();
+  loop->limiting_stage = loop->slowest_stage();
   return loop;
 }
 

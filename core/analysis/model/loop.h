@@ -1,6 +1,7 @@
 // The repeating iteration of a host, and what limits it.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -75,6 +76,11 @@ struct Loop {
       stage.bound_ns = std::min(stage.bound_ns, period_ns);
       stage.busy_ns = std::min(stage.busy_ns, period_ns * stage.lanes);
     }
+  }
+
+  size_t slowest_stage() const {
+    const auto is_faster = [](const LoopStage& a, const LoopStage& b) { return a.bound_ns < b.bound_ns; };
+    return static_cast<size_t>(std::max_element(stages.begin(), stages.end(), is_faster) - stages.begin());
   }
 
   // The period of a perfect pipeline.

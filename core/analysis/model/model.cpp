@@ -141,6 +141,7 @@ Model::Model(const TraceReader& trace, const Selection& selection, int64_t most_
     const Removed own = take_profiler_out(catalog, piece);
     removed = {removed.measured_ns + own.measured_ns, removed.estimated_ns + own.estimated_ns};
     piece.loop = describe_loop(catalog, graph, piece.passes, pace);
+    if (!piece.loop) piece.requests = describe_requests(catalog, graph, piece.passes);
   }
   weigh(*this, samples);
   platform =

@@ -16,13 +16,15 @@ struct Piece {
   Graph graph;
   Passes passes;
   std::optional<Loop> loop;
-  bool streams = false;  // they take more of the device's time than runs do
-  Obstacle obstacle;     // to any replay
-  Ns recorded_ns = 0;    // its span, less what was paused or not selected
-  Ns replayed_ns = 0;    // the same in a replay with no change, and without the profiler
-  Ns added_ns = 0;       // by the profiler
+  std::optional<Loop> requests;  // a loop with a thread for each pass, which no change rearranges
+  bool streams = false;          // they take more of the device's time than runs do
+  Obstacle obstacle;             // to any replay
+  Ns recorded_ns = 0;            // its span, less what was paused or not selected
+  Ns replayed_ns = 0;            // the same in a replay with no change, and without the profiler
+  Ns added_ns = 0;               // by the profiler
 
   double stands_for_ns() const { return weight * static_cast<double>(recorded_ns); }
+  const std::optional<Loop>& any_loop() const { return loop ? loop : requests; }
 };
 
 // How many transfers, runs and calls are replayed at most.

@@ -8,6 +8,9 @@ namespace xferprof {
 namespace {
 
 constexpr size_t kLongestPeriod = 8192;
+constexpr size_t kFewestBursts = 4;
+// If this share of the bursts have one length, the others are a loop's ragged ends.
+constexpr double kSteadyShare = 0.75;
 
 struct Repetition {
   size_t first = 0;
@@ -130,9 +133,51 @@ class PassMarker {
     return counts;
   }
 
+  // An inner loop whose count varies: between two bursts of runs come the same transfers each time.
+  bool runs_in_bursts(const std::vector<Index>& tasks) const {
+    std::vector<uint64_t> tokens;  // with one for each burst
+    std::vector<size_t> runs;      // that each stands for
+    for (const Index task : tasks) {
+      if (tokens.empty() || tokens.back() != token(task) || !is_run(task)) {
+        tokens.push_back(token(task));
+        runs.push_back(0);
+      }
+      runs.back() += is_run(task) ? 1 : 0;
+    }
+    std::map<size_t, size_t> by_length;
+    size_t bursts = 0;
+    size_t commonest = 0;
+    for (const size_t count : runs) {
+      if (count == 0) continue;
+      ++bursts;
+      commonest = std::max(commonest, ++by_length[count]);
+    }
+    if (bursts < kFewestBursts ||
+        static_cast<double>(commonest) >= kSteadyShare * static_cast<double>(bursts))
+      return false;
+    const auto has_one_burst = [&](size_t first, size_t period) {
+      const auto begin = runs.begin() + static_cast<ptrdiff_t>(first);
+      return std::count_if(begin, begin + static_cast<ptrdiff_t>(period), [](size_t n) { return n > 0; }) ==
+             1;
+    };
+    return find_repetition(tokens, has_one_burst).period > 0;
+  }
+
+  void mark_bursts(const std::vector<Index>& tasks) {
+    bool after_run = false;
+    for (const Index task : tasks) {
+      if (is_run(task) && !after_run) ++passes_.count;
+      after_run = is_run(task);
+      if (after_run) tasks_[task].pass = passes_.count - 1;
+    }
+    passes_.looped.resize(passes_.count, true);
+    passes_.in_bursts = true;
+  }
+
   void mark_anchors(const std::vector<Index>& tasks) {
     const bool has_runs = std::any_of(tasks.begin(), tasks.end(), [&](Index task) { return is_run(task); });
     if (tasks.empty() || (!graph_.runs.empty() && !has_runs)) return;
+    if (runs_in_bursts(tasks)) return mark_bursts(tasks);
     const std::map<uint64_t, size_t> counts = count_per_iteration(tasks);
     const Index first = passes_.count++;
     std::map<uint64_t, size_t> seen;

@@ -9,6 +9,7 @@ namespace xferprof {
 struct Passes {
   Index count = 0;           // a thread's passes have consecutive numbers
   std::vector<bool> looped;  // by pass: it is one of several on its thread
+  bool in_bursts = false;    // each has all the runs between two transfers, however many
   bool shared = false;       // one thread transfers what another runs
   bool locked = false;       // threads take turns at a lock
 };
@@ -37,6 +38,9 @@ std::optional<Pace> find_pace(const Catalog& catalog, const IntervalSet& holes, 
 
 std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, const Passes& passes,
                                   const std::optional<Pace>& pace);
+
+// The same for a host that starts a thread for each request, time after time.
+std::optional<Loop> describe_requests(const Catalog& catalog, const Graph& graph, Passes passes);
 
 // Its name in quotes, or else its id.
 std::string buffer_label(const Catalog& catalog, const Buffer& buffer);

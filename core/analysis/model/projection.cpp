@@ -25,6 +25,8 @@ namespace {
 
 // Of the simulated times, by which a projection may be off before it says so.
 constexpr double kNegligibleError = 0.05;
+// A range wider than this, for the link alone, leaves open what the limit is.
+constexpr double kWidestByTheLink = 1.25;
 // A projection of over a year has no use, and a trace cannot hold much more.
 constexpr Ns kLongestProjectionNs = Ns{1} << 55;
 
@@ -184,6 +186,8 @@ class Projector {
     if (!schedule || !fastest || !slowest) return Remark{"declined.deadlock"};
     if (schedule->length_ns() > kLongestProjectionNs) return Remark{"declined.too_large"};
 
+    if (turns_on_unknown_rate()) return Remark{"declined.rate_unknown"};
+
     TraceWriter writer(scratch_output(), "predicted");
     ScheduleWriter schedule_writer(trace_, true, writer);
     schedule_writer.add(grown_, program, *schedule);
@@ -196,10 +200,10 @@ class Projector {
       catalog.info["predicted_from_ns"] = std::to_string(grown_.recorded.span.length_ns());
       catalog.info["recorded_span_ns"] = std::to_string(measures_of(trace_, selection).span.total_ns());
     }
+    const BankUse banks = target_.board ? bank_use(catalog, grown_.buffers, *target_.board) : BankUse();
+    if (!banks.misfits.empty()) catalog.info["projected_misfit"] = "1";
     finalise(writer, TraceUse::scratch);
-    return Projection{writer.read(), platform_,
-                      target_.board ? overfull_banks(catalog, grown_.buffers, *target_.board) : Remarks(),
-                      assumptions(), emulated_};
+    return Projection{writer.read(), platform_, banks, assumptions(), emulated_};
   }
 
  private:
@@ -276,11 +280,20 @@ class Projector {
     task.hidden_ns = scaled(dispatch_ns, 1 - platform_.queued_dispatch_share.at(end));
   }
 
-  Program program_at(End end) const {
+  // Small transfers are all latency, and do not show what large ones would take on the same link.
+  bool turns_on_unknown_rate() const {
+    if (link_ || scale_ <= 1) return false;
+    const std::optional<Schedule> fast = simulate(program_at(End::likely, End::low));
+    const std::optional<Schedule> slow = simulate(program_at(End::likely, End::high));
+    return fast && slow && ratio(slow->length_ns(), fast->length_ns()) > kWidestByTheLink;
+  }
+
+  Program program_at(End end) const { return program_at(end, end); }
+  Program program_at(End end, End of_transfers) const {
     Program program = recorded_.program;
     growth_.grow_times(scale_, end, program);
     for (Task& task : program.tasks)
-      task.kind == TaskKind::run ? set_dispatch(task, end) : set_transfer(task, end);
+      task.kind == TaskKind::run ? set_dispatch(task, end) : set_transfer(task, of_transfers);
     if (link_) program.link_slowdown = platform_.link_slowdown.at(end);
     if (!emulated_) return program;
     for (Step& step : program.steps)
@@ -356,11 +369,6 @@ Platform Projection::exact_platform() const {
   }
   if (emulated) pin(exact.dispatch_ns);
   return exact;
-}
-
-bool is_hardware_emulation(const Catalog& catalog) {
-  return std::any_of(catalog.devices.begin(), catalog.devices.end(),
-                     [](const Device& device) { return device.is_simulated(); });
 }
 
 bool is_projection(const Catalog& catalog) { return catalog.info.count("projection") > 0; }

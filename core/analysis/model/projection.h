@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "core/analysis/model/target.h"
+#include "core/analysis/model/banks.h"
 
 namespace xferprof {
 
@@ -12,7 +12,7 @@ struct Projection {
   // devices have mode `hw`, the origin is `predicted`, and trace_info's `projection` describes the link.
   TraceReader trace;
   Platform platform;  // each cost with its range; the trace has the likely ones
-  Remarks misfits;    // buffers that the board cannot hold
+  BankUse banks;
   Remarks assumptions;
   bool emulated = false;  // so its runs' work and dispatch are known apart
 
@@ -20,8 +20,6 @@ struct Projection {
   Platform exact_platform() const;
 };
 
-// Whether a device of the trace ran in hw_emu.
-bool is_hardware_emulation(const Catalog& catalog);
 inline bool is_projected(const Catalog& catalog, const Target& target) {
   return is_hardware_emulation(catalog) || target.changes_size_or_board();
 }

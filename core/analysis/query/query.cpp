@@ -102,6 +102,8 @@ void bind_cell(sqlite3_stmt* statement, int at, const Cell& cell) {
     sqlite3_bind_text64(statement, at, text->data(), text->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
   } else if (const auto* blob = std::get_if<Blob>(&cell)) {
     sqlite3_bind_blob64(statement, at, blob->bytes.data(), blob->bytes.size(), SQLITE_TRANSIENT);
+  } else {
+    sqlite3_bind_null(statement, at);
   }
 }
 

@@ -192,6 +192,10 @@ std::vector<std::string> view_columns(const Database& database, const PublicView
 }
 
 void install_views(const TraceReader& trace, const Selection& selection, const SqlWords& statement) {
+  for (const PublicView& view : selection.whole() ? std::vector<PublicView>() : public_views()) {
+    if (statement.names("main", view.name))
+      fail("main.{0} is the whole trace's view, whatever is selected: write {0}", view.name);
+  }
   narrow_views(trace, selection);
   // What an earlier release stored of it may have been corrected since.
   if (statement.names("overlap") && (!selection.windows.empty() || !kept_measures(trace.catalog())))

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "core/analysis/advice/summary.h"
-#include "tests/unit/trace_builder.h"
+#include "core/common/error.h"
+#include "tests/unit/analysis/hosts.h"
 
 namespace xferprof {
 namespace {
@@ -17,6 +17,8 @@ struct ToyHost {
   Ns run_ns = 0;                   // simulated
   std::function<Ns(int)> work_ns;  // before each iteration but the first
   int iterations = 8;
+  int pieces = 1;  // of the parameters
+  Ns preparing_ns = 0;
 };
 
 // Each iteration uploads its data and 100 bytes of parameters, and runs. The simulator takes 50 ms for each.
@@ -24,11 +26,13 @@ TraceReader emulate(TraceBuilder& host, const ToyHost& toy) {
   host.current_device().mode = DeviceMode::hw_emu;
   const CuId cu = host.cu("kernel");
   const BufferId data = host.buffer(toy.bytes), parameters = host.buffer(100);
-  Ns now_ns = 0;
+  Ns now_ns = toy.preparing_ns;
+  if (toy.preparing_ns > 0) host.at_line(9).call(CallRole::setup, 0, 0);
   for (int at = 0; at < toy.iterations; ++at, now_ns += 150_ms) {
     now_ns += at > 0 ? toy.work_ns(at) : 0;
     host.at_line(1).upload(data, now_ns, now_ns + 50_ms);
-    host.at_line(1).upload(parameters, now_ns + 50_ms, now_ns + 100_ms);
+    for (Ns from_ns = 50_ms, each_ns = 50_ms / toy.pieces; from_ns < 100_ms; from_ns += each_ns)
+      host.at_line(toy.pieces > 1 ? 3 : 1).upload(parameters, now_ns + from_ns, now_ns + from_ns + each_ns);
     xferprof::Run& run = host.at_line(2).run(cu, now_ns + 100_ms, now_ns + 150_ms, {data, parameters});
     run.sim_start_ns = at * 1_ms;
     run.sim_end_ns = run.sim_start_ns + toy.run_ns;
@@ -94,6 +98,35 @@ TEST(Growth, OnABusyMachineOnlyTheUndisturbedLengthsCount) {
 TEST(Growth, AStallInTheSmallRunDoesNotGrow) {
   const Summary full = projected({4'000, 5_us, [](int at) { return at == 3 ? 50_ms : 300_us; }}, 100);
   EXPECT_EQ(host_code_ns(full), 7 * 30_ms + 50_ms - 300_us);
+}
+
+TEST(Growth, WorkInEveryFourthIterationGrowsAndWorkInOneWidensTheRange) {
+  const auto each = [](int stride) { return [=](int at) { return at % stride == 0 ? 2_ms : 5_us; }; };
+  EXPECT_EQ(host_code_ns(projected({4'000, 5_us, each(4), 13}, 100)), 3 * 200_ms + 9 * 1_us);
+  const Summary once = projected({4'000, 5_us, each(4)}, 100);
+  EXPECT_LT(host_code_ns(once), 1_ms);
+  EXPECT_GT(once.catalog.info_number("projected_max_ns"), 200_ms);
+}
+
+TEST(Growth, TwoSizesShowThatThePreparationGrows) {
+  const Summary full =
+      projected({4'000, 5_us, always(0), 8, 1, 8_ms}, 100, ToyHost{1'000, 2_us, always(0), 8, 1, 2_ms});
+  EXPECT_NEAR(full.measures.recording.host_ns, 800_ms, 1_ms);
+  EXPECT_EQ(full.verdict.limit, Limit::host);
+}
+
+TEST(Growth, AHostThatGrowsByMoreCallsIsRefusedWithTheLine) {
+  const auto project = [] {
+    projected({4'000, 5_us, always(0), 8, 8}, 100, ToyHost{1'000, 2_us, always(0), 8, 2});
+  };
+  EXPECT_THAT(project, testing::ThrowsMessage<Error>(testing::HasSubstr("64 operations at host.cpp:3")));
+}
+
+TEST(Growth, SmallTransfersOnACardSayNothingOfLargeOnes) {
+  TraceBuilder host;
+  write_loop(host, {10, 1, 30_us, 30_us, 30_us, 0, 1, 4096});
+  const Summary summary = summarise(host.finish(), {}, {{}, {}, 1000});
+  EXPECT_EQ(summary.no_projection.value_or(Remark{}).code, "declined.rate_unknown");
 }
 
 }  // namespace

@@ -75,6 +75,31 @@ TEST(HostShapes, AnInputAtTwoArgumentsIsNoFeedback) {
   EXPECT_NEAR(double_buffered(host.finish()).predicted_ns, 1_ms + 8 * 2_ms + 1_ms, 200_us);
 }
 
+TEST(HostShapes, AChainOfOneKernelWithinAnIterationIsNoFeedback) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  const BufferId in = host.buffer(1'000'000), between = host.buffer(1'000'000), out = host.buffer(1'000'000);
+  for (Ns now_ns = 0; now_ns < 40_ms; now_ns += 4_ms) {
+    host.upload(in, now_ns, now_ns + 1_ms);
+    host.wait(host.run(cu, now_ns + 1_ms, now_ns + 2_ms, {in}, {between}), now_ns + 1_ms, now_ns + 2_ms);
+    host.wait(host.run(cu, now_ns + 2_ms, now_ns + 3_ms, {between}, {out}), now_ns + 2_ms, now_ns + 3_ms);
+    host.download(out, now_ns + 3_ms, now_ns + 4_ms);
+  }
+  EXPECT_EQ(why_declined(double_buffered(host.finish())), "");
+}
+
+TEST(HostShapes, OfALongRunOnlyTheSelectedPartCanBeSaved) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  const BufferId in = host.buffer(1'000'000);
+  host.wait(host.run(cu, 0, 100_ms, {in}), 0, 100_ms);
+  host.upload(in, 100_ms, 130_ms);
+  const TraceReader trace = host.finish();
+  const Selection late = {{{90_ms, 130_ms}}};
+  EXPECT_EQ(summarise(trace, late).verdict.limit, Limit::link);
+  EXPECT_NEAR(whatif(trace, late, Changes().add("speedup", "vadd=2")).saving_ns(), 5_ms, 100_us);
+}
+
 // One thread uploads and starts, and the other waits, downloads and gives the one set of buffers back.
 TEST(HostShapes, AThreadThatWaitsForItsBuffersIsNotWorking) {
   TraceBuilder host;

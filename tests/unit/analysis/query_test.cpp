@@ -130,12 +130,25 @@ TEST_F(NamedQueries, AnotherTraceHasItsOwnRowsAndSelection) {
   EXPECT_EQ(query_rows(trace_, "select count(*) from old.transfers", options), QueryRows({"2"}));
   EXPECT_EQ(query_rows(trace_, "select count(*) from old.devices natural join compute_units", options),
             QueryRows({"0"}));
+  EXPECT_THAT(query_error(trace_, "select * from main.runs", {{}, {}, {{{0, 25}}}}),
+              testing::HasSubstr("whatever is selected"));
   EXPECT_THAT(query_error(trace_, "delete from old.runs", options), testing::HasSubstr("may only read"));
   EXPECT_THAT(query_error(trace_, "select * from old.runs"), testing::HasSubstr("need --with"));
   for (const char* name : {"", "main", "2nd", "a b", "a\"b"}) {
     options.others.front().name = name;
     EXPECT_THAT(query_error(trace_, "select 1", options), testing::HasSubstr("cannot name a trace")) << name;
   }
+}
+
+TEST(OtherTraces, KeepTheirNulls) {
+  TraceBuilder host;
+  host.upload(host.buffer(64, "named"), 0, 10);
+  host.upload(host.buffer(64), 10, 20);
+  const TraceReader trace = host.finish();
+  const TraceReader other(host.path());
+  QueryOptions options;
+  options.others = {{"old", &other, {}}};
+  EXPECT_EQ(query_rows(trace, "select id, name from old.buffers", options), QueryRows({"1|named", "2|"}));
 }
 
 TEST_F(NamedQueries, ParametersKeepTheirTypes) {

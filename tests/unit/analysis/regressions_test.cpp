@@ -49,11 +49,32 @@ TEST(Regressions, AFasterProgramPassesThoughAPartIsSlower) {
 TEST(Regressions, MoreBytesRegressAndLessWorkIsRefused) {
   const Summary baseline = loop_with([](Stages&) {});
   const Summary more = loop_with([](Stages& stages) { stages.bytes *= 2; });
-  EXPECT_FALSE(why_no_baseline(more, baseline));
+  EXPECT_FALSE(why_no_baseline(more, baseline, 0.05));
   EXPECT_THAT(names_with(Standing::regressed, more), testing::ElementsAre("h2d_bytes", "d2h_bytes"));
   for (const Summary& less : {loop_with([](Stages& stages) { stages.bytes /= 2; }),
                               loop_with([](Stages& stages) { stages.iterations = 5; })})
-    EXPECT_EQ(why_no_baseline(less, baseline).value_or(Remark{}).code, "baseline.other_work");
+    EXPECT_EQ(why_no_baseline(less, baseline, 0.05).value_or(Remark{}).code, "baseline.other_work");
+}
+
+Summary emulated_run_of(Ns simulated_ns, Ns error_ns) {
+  TraceBuilder host;
+  host.current_device().mode = DeviceMode::hw_emu;
+  Run& run = host.run(host.cu("vadd"), 0, 10_ms);
+  std::tie(run.sim_start_ns, run.sim_end_ns, run.sim_error_ns) = std::tuple(0, simulated_ns, error_ns);
+  host.wait(run, 0, 10_ms);
+  return summarise(host.finish());
+}
+
+TEST(Regressions, SampledTimesAreComparedOnlyWhereTheirErrorCannotChangeTheAnswer) {
+  const auto refusal = [](Ns simulated_ns, Ns error_ns) {
+    return why_no_baseline(emulated_run_of(simulated_ns, error_ns), emulated_run_of(100_us, 0), 0.05)
+        .value_or(Remark{})
+        .code;
+  };
+  EXPECT_EQ(refusal(140_us, 40_us), "baseline.sampled_times");
+  EXPECT_EQ(refusal(100_us, 10_us), "baseline.sampled_times");
+  EXPECT_EQ(refusal(140_us, 10_us), "");
+  EXPECT_EQ(refusal(100_us, 1_us), "");
 }
 
 }  // namespace

@@ -257,6 +257,41 @@ TEST(Views, ASlowIterationNamesItsStageAndWeightsBelongToNone) {
             std::tuple(300_us, 1662_us, 15, 1700_us));
 }
 
+TEST(Views, ARunThatWasSeenToEndLateIsNotCalledSlow) {
+  TraceBuilder host;
+  const CuId cu = host.cu("vadd");
+  Ns now_ns = 0;
+  for (int at = 0; at < 10; ++at) {
+    auto& run = host.run(cu, now_ns, now_ns + (at == 3 || at == 6 ? 5_ms : 1_ms));
+    if (at == 3) std::tie(run.end_timing, run.end_error_ns) = std::pair(Timing::bound, 4100_us);
+    now_ns = host.wait(run, now_ns, run.end_ns).end_ns;
+  }
+  EXPECT_EQ(
+      query_rows(host.finish(), "select number, slow_because from iterations where slow_because not null"),
+      QueryRows({"3|waiting", "6|compute"}));
+}
+
+TEST(Views, AFrameWithAnyNumberOfRunsOrAThreadOfItsOwnIsOneIteration) {
+  for (const bool threaded : {false, true}) {
+    TraceBuilder host;
+    const CuId cu = host.cu("vadd");
+    const BufferId in = host.buffer(64), out = host.buffer(64);
+    QueryRows expected;
+    Ns now_ns = 0;
+    for (int frame = 0; frame < 12; ++frame) {
+      const int runs = threaded ? 1 : 2 + frame % 3;
+      now_ns = host.on_thread(threaded ? 2 + frame : 1).upload(in, now_ns, now_ns + 1_ms).end_ns;
+      for (int at = 0; at < runs; ++at)
+        now_ns = host.wait(host.run(cu, now_ns, now_ns + 1_ms, {in}, {out}), now_ns, now_ns + 1_ms).end_ns;
+      now_ns = host.download(out, now_ns, now_ns + 1_ms).end_ns;
+      expected.push_back(std::to_string((2 + runs) * 1_ms));
+    }
+    const TraceReader trace = host.finish();
+    EXPECT_EQ(query_rows(trace, "select duration_ns from iterations order by id"), expected);
+    EXPECT_EQ(loop_of(summarise(trace)).iterations, 12);
+  }
+}
+
 // Runs of these lengths, each after a pause.
 std::vector<UnevenRuns> uneven_runs_of(const std::vector<std::pair<Ns, Ns>>& pauses_and_lengths_ns) {
   TraceBuilder host;
@@ -286,6 +321,9 @@ TEST(UnevenRunLengths, BlocksAndPausesAreFoundAndNoiseIsNot) {
                        paused.other_median_ns),
             std::tuple(0U, 16_ms, 5, 60_ms, 200_us));
   EXPECT_TRUE(uneven_runs_of(noisy).empty());
+  std::vector<std::pair<Ns, Ns>> two_loops(50, {3_ms, 3_ms});
+  two_loops.resize(100, {10_us, 1_ms});
+  EXPECT_EQ(uneven_runs_of(two_loops).at(0).paused_runs, 0);
 }
 
 }  // namespace

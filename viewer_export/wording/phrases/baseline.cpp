@@ -47,6 +47,9 @@ Phrases baseline_phrases() {
       {"baseline.no_span", "{side} has no span, as no work of a device was measured in it"},
       {"baseline.no_projection",
        "{side} cannot be projected onto hardware, and the other can; `xferprof report` says why"},
+      {"baseline.sampled_times",
+       "the runs take {simulated_ns} against {baseline_ns}, but those times were sampled and may be off by "
+       "{error_ns}. For exact ones, set debug_mode=batch in the section Emulation of xrt.ini"},
       {"baseline.other_mode", "the trace is of {mode}, and the baseline of {baseline}"},
       {"baseline.other_work",
        "they did not do the same work. The trace has {work}; the baseline has {baseline}"},

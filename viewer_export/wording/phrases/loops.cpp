@@ -18,7 +18,7 @@ Phrases loops_phrases() {
       {"runs.blocks", "The runs of {kernel} fall into blocks of different lengths: {blocks}."},
       {"runs.block", "{median_ns} for {runs:run} from {start_ns}"},
       {"runs.after_pause",
-       "After the device has stood idle for {pause_ns} or more, a run of {kernel} takes {median_ns} "
+       "After the CUs have stood idle for {pause_ns} or more, a run of {kernel} takes {median_ns} "
        "({runs:run}); "
        "the others take {other_ns}."},
   };

@@ -31,6 +31,10 @@ Phrases projection_phrases() {
       {"note.name_a_board", "(`--board u250` names a board)"},
       {"note.name_a_board@python", "(board=\"u250\" names a board)"},
       {"note.limit_moves", "The limit changes with size: at the recorded size it is {recorded}."},
+      {"note.sets_do_not_fit",
+       "The buffers fill {full_share} of a bank, so {sets} sets of them may not fit: put the sets into banks "
+       "of "
+       "their own, or work in pieces."},
       {"note.memory_full",
        "The buffers do not fit the {board}: they need {needed_bytes} at once, and its {memory} has "
        "{room_bytes}."},
@@ -45,6 +49,8 @@ Phrases projection_phrases() {
       {"declined.no_simulated_clock", "this emulation has no simulated clock"},
       {"declined.other_kind_of_board",
        "the recorded host shares its memory with the kernels, and on the {board} it would need a link"},
+      {"declined.rate_unknown",
+       "the transfers are too small to show the link's rate. Give a second size, a calibration or a board"},
       {"declined.smaller", "in the smaller trace, {why}"},
       {"declined.too_large", "at that size one step would take over an hour, or all of them over a year"},
   };

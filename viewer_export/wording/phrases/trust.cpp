@@ -39,7 +39,8 @@ Phrases trust_phrases() {
       {"doubt.projected",
        "PROJECTION onto hardware[ (the {board})][ at {scale} times the recorded size], not a measurement. "
        "Link: {link}.[ Over the ranges of what it assumes, the span is {min_ns} to {max_ns}.][ Only "
-       "{part_share} of the run was projected.]"},
+       "{part_share} of the run was projected.][ {misfit}]"},
+      {"doubt.misfit", "It cannot run so: its buffers do not fit the board."},
       {"doubt.emulated", "The run was emulated ({mode}), so its wall times are not those of any hardware."},
 
       {"trouble.unfinished", "{what} never finished[: the host waited {waited_ns}[ in {wait:call}]]."},
