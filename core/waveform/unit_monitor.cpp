@@ -11,6 +11,8 @@ namespace {
 // A kernel that asks again, or ends, this soon after a write's response was waiting for it. HLS' adapters put
 // about ten registers between the two.
 constexpr int64_t kPromptCycles = 16;
+// No clock is this uneven, however coarse the timescale.
+constexpr int64_t kLostCycles = 4;
 
 }  // namespace
 
@@ -55,6 +57,8 @@ void UnitMonitor::sample(Ticks now) {
   if (!clock_.rises()) return;
   const Ticks from = known(last_edge_) ? last_edge_ : now;
   last_edge_ = now;
+  has_lost_cycles_ =
+      has_lost_cycles_ || (is_running() && period_ > 0 && (now - from) / period_ >= kLostCycles);
   period_ = now - from;
   ++cycle_;
   sample_ports(from, now);

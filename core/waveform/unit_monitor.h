@@ -31,6 +31,8 @@ class UnitMonitor {
   // At the end of each instant, before the values settle.
   void sample(Ticks now);
   bool is_running() const { return !open_.empty(); }
+  // Its clock has stood still in the middle of a run.
+  bool has_lost_cycles() const { return has_lost_cycles_; }
   // Adds its runs, and what its ports moved outside any.
   void finish(std::vector<WaveformRun>& runs, KernelRows& outside);
 
@@ -73,6 +75,7 @@ class UnitMonitor {
 
   Ticks last_edge_ = kUnknown;
   Ticks period_ = 0;
+  bool has_lost_cycles_ = false;
   int64_t cycle_ = 0;
   bool start_was_high_ = false;
   bool done_was_told_ = false;

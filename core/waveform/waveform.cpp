@@ -26,7 +26,11 @@ Waveform read_waveform(const std::string& path, Catalog& catalog) {
 
   Ticks now = 0;
   const auto end_instant = [&] {
-    for (UnitMonitor& monitor : monitors) monitor.sample(now);
+    for (UnitMonitor& monitor : monitors) {
+      monitor.sample(now);
+      if (monitor.has_lost_cycles())
+        vcd.fail_here("ap_clk stands still within a run, so a part of the waveform is missing");
+    }
     values.settle();
     now = vcd.now();
   };

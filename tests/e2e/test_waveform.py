@@ -298,7 +298,14 @@ def before_time(text, time_ps):
     return text[: text.index(f"\n#{time_ps}\n") + 4]
 
 
+def without_cycles_before(text, time_ps):
+    end = text.index(f"\n#{time_ps}\n")
+    times = [found.start() for found in re.finditer(r"\n#\d+\n", text[:end])]
+    return text[: times[-200]] + text[times[-100] :]
+
+
 SPOILED = {
+    "a part of the waveform is missing": lambda text, runs: without_cycles_before(text, runs[0].end_ps),
     "is empty": lambda text, _: "",
     "within its header": lambda text, _: text[: text.index("$enddefinitions") - 40],
     "cut short": lambda text, runs: before_time(text, runs[-1].end_ps),
