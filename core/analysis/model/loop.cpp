@@ -1,4 +1,5 @@
 // Describes the loop from its iterations: period, stages and warm-up.
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -180,6 +181,16 @@ void add_stages(const Graph& graph, const std::vector<bool>& steady, int64_t cou
   }
 }
 
+// Laps end in bunches: those that are in flight together, and those that a stage serves side by side. So this
+// measures between like members of two bunches.
+Ns mean_beat_ns(const std::vector<Lap>& laps, int in_flight, int lanes) {
+  Ns beats = static_cast<Ns>(laps.size()) - 1;
+  const int both = std::lcm(in_flight, std::min(in_flight, lanes));
+  const int bunch = beats > both ? both : in_flight;
+  if (beats > bunch) beats -= beats % bunch;
+  return (laps[beats].beat_ns - laps[0].beat_ns) / beats;
+}
+
 }  // namespace
 
 std::string_view name_of(StageKind kind) {
@@ -219,14 +230,11 @@ std::optional<Loop> describe_loop(const Catalog& catalog, const Graph& graph, co
   loop.warm_up_ns = warm > 0 ? std::max<Ns>(0, loop.steady.start_ns - begin_ns) : 0;
   loop.in_flight = typical_at_once(iterations, &Lap::time);
   loop.depth = std::max(loop.in_flight, typical_at_once(iterations, &Lap::held));
-  // Laps that are in flight together end in bunches: measure between like members of two bunches.
-  size_t beats = iterations.size() - 1;
-  if (beats > static_cast<size_t>(loop.in_flight)) beats -= beats % loop.in_flight;
-  loop.period_ns = (iterations[beats].beat_ns - iterations[0].beat_ns) / static_cast<Ns>(beats);
   const auto count = static_cast<int64_t>(iterations.size());
   add_stages(graph, steady, count, loop);
   join_linked_stages(catalog, loop.stages);
   loop.limiting_stage = loop.slowest_stage();
+  loop.period_ns = mean_beat_ns(iterations, loop.in_flight, loop.stages[loop.limiting_stage].lanes);
   // A host that uploads everything, then runs everything, has no steady beat: only its mean says anything.
   if (count < 2 * loop.in_flight || ratio(loop.period_ns, loop.stages[loop.limiting_stage].bound_ns) < 0.9)
     loop.period_ns = loop.steady.length_ns() / count;

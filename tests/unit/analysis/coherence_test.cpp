@@ -116,6 +116,31 @@ TEST(Coherence, AFlushAndItsSendAreOneIteration) {
   EXPECT_EQ(loop.period_ns, 4_ms);
 }
 
+// Three sets of buffers keep two CUs busy, whose runs of 14 ms therefore end in pairs.
+TEST(Coherence, APipelineIsNoFasterThanItsBusyCus) {
+  TraceBuilder host;
+  const CuId cus[] = {host.cu("vadd"), host.cu("vadd")};
+  std::vector<std::pair<BufferId, BufferId>> sets;
+  for (int set = 0; set < 3; ++set) sets.emplace_back(host.buffer(4096), host.buffer(4096));
+  std::vector<const xferprof::Run*> runs;
+  Ns now_ns = 0;
+  for (size_t turn = 0; turn < 12 + 3; ++turn) {
+    const auto [in, out] = sets[turn % 3];
+    if (turn >= 3) {
+      now_ns = host.wait(*runs[turn - 3], now_ns, std::max(now_ns, runs[turn - 3]->end_ns)).end_ns;
+      now_ns = host.download(out, now_ns, now_ns + 1_ms).end_ns;
+    }
+    if (turn >= 12) continue;
+    now_ns = host.upload(in, now_ns, now_ns + 3_ms).end_ns;
+    const Ns start_ns = turn < 2 ? now_ns : runs[turn - 2]->end_ns;
+    const Call& start = host.call(CallRole::start, now_ns, now_ns);
+    runs.push_back(&host.run(start, cus[turn % 2], start_ns, start_ns + 14_ms, {in}, {out}));
+  }
+  const Loop loop = loop_of(summarise(host.finish()));
+  EXPECT_EQ(loop.in_flight, 3);
+  EXPECT_EQ(loop.period_ns, 7_ms);
+}
+
 // The host unpacks for 50 ms and then releases the buffer, or goes straight on to the next upload.
 TEST(Coherence, TheHostsStageIsWholeWhereverInTheIterationItLies) {
   for (const bool releases : {false, true}) {
