@@ -36,7 +36,7 @@ def test_the_emulation_tutorial(tmp_path):
     assert "times as fast" in comparison
     for name in ("serial.db", "pipelined.db"):
         assert Trace(tmp_path / name).rows("select count(*), sum(bytes) from transfers") == [
-            (36, 36 * 65536 * 4)
+            (36, 36 * 131072 * 4)
         ]
 
 
