@@ -286,7 +286,9 @@ def samples(options):
 
 
 def watcher_share(scenario, *options, after_s, **settings):
-    """The watcher's share of a core, over half a second that begins `after_s` after its thread appears."""
+    """The watcher's share of a core, over half a second that begins `after_s` after the first run's end."""
+    log = Path("watched.log")
+    log.write_text("")
     command = [
         "sh",
         "-c",
@@ -299,19 +301,21 @@ def watcher_share(scenario, *options, after_s, **settings):
         *options,
     ]
     with subprocess.Popen(
-        [str(word) for word in [*RECORD, *command]], env=card_environment(**settings), stdout=subprocess.PIPE
+        [str(word) for word in [*RECORD, *command]],
+        env=card_environment(log.absolute(), **settings),
+        stdout=subprocess.PIPE,
     ) as recorder:
         tasks = Path(f"/proc/{int(recorder.stdout.readline())}/task")
-        while not (
-            found := [
-                task for task in tasks.iterdir() if (task / "comm").read_text().startswith("xferprof-watch")
-            ]
-        ):
+        while "\nrun " not in log.read_text():
+            assert recorder.poll() is None, command
             time.sleep(0.005)
         time.sleep(after_s)
-        samples = [(int((found[0] / "schedstat").read_text().split()[0]), time.monotonic_ns())]
+        (thread,) = [
+            task for task in tasks.iterdir() if (task / "comm").read_text().startswith("xferprof-watch")
+        ]
+        samples = [(int((thread / "schedstat").read_text().split()[0]), time.monotonic_ns())]
         time.sleep(0.5)
-        samples.append((int((found[0] / "schedstat").read_text().split()[0]), time.monotonic_ns()))
+        samples.append((int((thread / "schedstat").read_text().split()[0]), time.monotonic_ns()))
     return (samples[1][0] - samples[0][0]) / (samples[1][1] - samples[0][1])
 
 
