@@ -9,7 +9,24 @@ namespace {
 constexpr size_t kMostStacksKept = 20'000;
 constexpr size_t kMostRegionsKept = 1'000;
 
-bool holds(const IntervalSet& set, Ns time_ns) { return set.length_within_ns({time_ns, time_ns + 1}) > 0; }
+// The idle time in which the host is not waiting. It is no set of its own, as that would hold an interval for
+// every operation once more.
+struct HostAtWork {
+  Ns length_within_ns(Interval time) const {
+    return idle.length_within_ns(time) - waits.length_within_ns(time);
+  }
+  Ns common_ns(const IntervalSet& set) const {
+    return common_length_ns(idle, set) - common_length_ns(waits, set);
+  }
+
+  const IntervalSet& idle;
+  const IntervalSet& waits;  // a part of `idle`
+};
+
+template <class Set>
+bool holds(const Set& set, Ns time_ns) {
+  return set.length_within_ns({time_ns, time_ns + 1}) > 0;
+}
 
 // For each state, the time in which some thread is in it.
 std::array<IntervalSet, code_count<HostState>()> read_states(const TraceReader& trace,
@@ -42,7 +59,7 @@ void keep_largest(std::vector<Row>& rows, size_t most) {
   rows.resize(std::min(rows.size(), most));
 }
 
-void add_stacks(const TraceReader& trace, const Selection& selection, const IntervalSet& work,
+void add_stacks(const TraceReader& trace, const Selection& selection, const HostAtWork& work,
                 const std::array<IntervalSet, kHostScopes>& scopes, Measures& measures) {
   const IntervalSet unrecorded = unrecorded_time(trace);
   std::array<std::map<SiteId, StackTime>, kHostScopes> stacks;
@@ -64,7 +81,7 @@ void add_stacks(const TraceReader& trace, const Selection& selection, const Inte
   }
 }
 
-void add_regions(const TraceReader& trace, const Selection& selection, const IntervalSet& work,
+void add_regions(const TraceReader& trace, const Selection& selection, const HostAtWork& work,
                  const std::array<IntervalSet, kHostScopes>& scopes, Measures& measures) {
   std::map<TextId, std::vector<Interval>> regions;
   trace.for_each<Range>(selection, Order::stored, [&](const Range& range) {
@@ -98,7 +115,7 @@ void measure_host(const TraceReader& trace, const Selection& selection, const In
                   Measures& measures) {
   const auto [running, blocked, preempted, collecting] = read_states(trace, selection, idle);
   // While one thread works, the others may be waiting for it.
-  measures.host_waits = (idle & blocked) - (running | preempted | collecting);
+  measures.host_waits = idle & (blocked - (running | preempted | collecting));
   const auto move_waiting = [&](Interval time, TimeSplit& split) {
     split.waiting_ns = measures.host_waits.length_within_ns(time);
     split.host_ns -= split.waiting_ns;
@@ -108,16 +125,15 @@ void measure_host(const TraceReader& trace, const Selection& selection, const In
   for (size_t at = 0; at < measures.phases.size(); ++at)
     move_waiting(measures.phases[at].time, measures.phase_splits[at]);
 
-  const IntervalSet work = idle - measures.host_waits;
+  const HostAtWork work = {idle, measures.host_waits};
   const IntervalSet only_preempted = preempted - running - collecting;
   const std::array<IntervalSet, kHostScopes> scopes = scopes_of(measures, trace.duration_ns());
   for (size_t scope = 0; scope < kHostScopes; ++scope) {
     HostTime& host = measures.host[scope];
-    const IntervalSet own = work & scopes[scope];
-    host.work_ns = own.length_ns();
+    host.work_ns = work.common_ns(scopes[scope]);
     if (running.empty() && blocked.empty()) continue;
-    host.preempted_ns = common_length_ns(own, only_preempted);
-    host.gc_ns = common_length_ns(own, collecting);
+    host.preempted_ns = work.common_ns(only_preempted & scopes[scope]);
+    host.gc_ns = work.common_ns(collecting & scopes[scope]);
   }
   add_stacks(trace, selection, work, scopes, measures);
   add_regions(trace, selection, work, scopes, measures);
