@@ -15,7 +15,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support.awake import cpus_awake
 from support.card import Truth, card_environment, execute, host, profile, python_host, xclbin, xferprof
 
 WORST_REPLAY_ERROR = 0.02
@@ -205,10 +204,9 @@ def main() -> int:
     if not pairs:
         parser.error("no pair has such a name")
     # In turns, so that a noisy minute touches each pair once and none in all of its runs.
-    with cpus_awake():
-        for _ in range(arguments.runs):
-            for pair in pairs:
-                pair.run_once()
+    for _ in range(arguments.runs):
+        for pair in pairs:
+            pair.run_once()
     for pair in pairs:
         if pair.declined:
             print(f"{pair.api}, {pair.name}: declined in {len(pair.declined)} runs: {pair.declined[0]}\n")
