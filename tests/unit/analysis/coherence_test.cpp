@@ -121,6 +121,7 @@ TEST(Coherence, APipelineIsNoFasterThanItsBusyCus) {
   TraceBuilder host;
   const CuId cus[] = {host.cu("vadd"), host.cu("vadd")};
   std::vector<std::pair<BufferId, BufferId>> sets;
+  sets.reserve(3);
   for (int set = 0; set < 3; ++set) sets.emplace_back(host.buffer(4096), host.buffer(4096));
   std::vector<const xferprof::Run*> runs;
   Ns now_ns = 0;
