@@ -40,7 +40,7 @@ using Word = uintptr_t;
 struct Returned {
   Returned(Returned&&) noexcept;
   ~Returned() {}  // NOLINT(modernize-use-equals-default): not being trivial is what hides the pointer
-  alignas(void*) unsigned char bytes[sizeof(Object)];
+  alignas(void*) unsigned char bytes[16];  // an xrt::uuid, which on 32 bits is larger than an Object
 };
 
 inline Object borrow(void* handle) { return {Object(), handle}; }
