@@ -9,6 +9,8 @@ add_library(xferprof_options INTERFACE)
 target_include_directories(xferprof_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(xferprof_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
                        $<$<BOOL:${XFERPROF_WERROR}>:-Werror>)
+# On armv7 a function that cannot throw would get no table, and the search for a call's line would end at it.
+target_compile_options(xferprof_options INTERFACE $<$<EQUAL:${CMAKE_SIZEOF_VOID_P},4>:-funwind-tables>)
 target_compile_definitions(xferprof_options INTERFACE _FILE_OFFSET_BITS=64)
 
 # Fails the configuration if a file includes a folder of the project that its target may not use.
