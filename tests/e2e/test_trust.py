@@ -6,7 +6,17 @@ import re
 from collections import namedtuple
 
 import pytest
-from support.card import BUILD, PYTHON, ROOT, execute, host, profile, xclbin, xferprof
+from support.card import (
+    PYTHON,
+    ROOT,
+    WITH_PACKAGE,
+    card_environment,
+    execute,
+    host,
+    profile,
+    xclbin,
+    xferprof,
+)
 from support.emulation import emulation
 
 # 10 ms of compute and 8 ms of transfers in each iteration, so that noise changes no answer.
@@ -129,7 +139,7 @@ def test_every_output_says_so_first(traces, tmp_path, name):
     assert doubt.words in " ".join([*report["opening"], report["verdict"]["headline"]])
 
     script = "import sys, xferprof; t = xferprof.open(sys.argv[1]); print(t.trust.whole, t.trust); print(t)"
-    printed = execute([PYTHON, "-c", script, trace], env={"PYTHONPATH": str(BUILD / "python")}).stdout
+    printed = execute([PYTHON, "-c", script, trace], env=card_environment(env=WITH_PACKAGE)).stdout
     first, rest = printed.split("\n", 1)
     assert first.startswith("False") and doubt.words in first and doubt.words in flowed(rest)[:250]
 
