@@ -1,7 +1,6 @@
 """The real PYNQ and PyOpenCL, under `xferprof run` and under `xferprof.record()`."""
 
 import json
-import os
 import sys
 
 import pytest
@@ -15,6 +14,7 @@ from support.card import (
     profile,
     python_host,
     run_python,
+    with_xbutil,
     xclbin,
     xferprof,
 )
@@ -92,12 +92,9 @@ def test_slices_of_one_buffer(tmp_path):
 
 
 def test_pynq_2_7_with_runs_that_wait_for_others(tmp_path):
-    """It asks xbutil for XRT's version, and Debian's xbutil is broken."""
-    (tmp_path / "xbutil").write_text("""#!/bin/sh\necho '{"runtime": {"build": {"version": "2.13.466"}}}'""")
-    (tmp_path / "xbutil").chmod(0o755)
     env = {
         "PYTHONPATH": f"{sys.prefix}/pynq-2.7:{WITH_PACKAGE['PYTHONPATH']}",
-        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+        **with_xbutil(tmp_path, '{"runtime": {"build": {"version": "2.13.466"}}}'),
     }
     script = """
 assert pynq.__version__ == "2.7.0"

@@ -6,17 +6,7 @@ import re
 from collections import namedtuple
 
 import pytest
-from support.card import (
-    PYTHON,
-    ROOT,
-    WITH_PACKAGE,
-    card_environment,
-    execute,
-    host,
-    profile,
-    xclbin,
-    xferprof,
-)
+from support.card import ROOT, host, profile, run_python, xclbin, xferprof
 from support.emulation import emulation
 
 # 10 ms of compute and 8 ms of transfers in each iteration, so that noise changes no answer.
@@ -138,8 +128,8 @@ def test_every_output_says_so_first(traces, tmp_path, name):
     report = json.loads(data[1])["timelines"][0]["report"]
     assert doubt.words in " ".join([*report["opening"], report["verdict"]["headline"]])
 
-    script = "import sys, xferprof; t = xferprof.open(sys.argv[1]); print(t.trust.whole, t.trust); print(t)"
-    printed = execute([PYTHON, "-c", script, trace], env=card_environment(env=WITH_PACKAGE)).stdout
+    script = f"import xferprof; t = xferprof.open({str(trace)!r}); print(t.trust.whole, t.trust); print(t)"
+    printed = run_python(tmp_path, script).stdout
     first, rest = printed.split("\n", 1)
     assert first.startswith("False") and doubt.words in first and doubt.words in flowed(rest)[:250]
 

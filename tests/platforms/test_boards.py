@@ -7,7 +7,7 @@ import sysconfig
 import zipfile
 
 import pytest
-from support.card import BUILD, ROOT, Trace, Truth, card_environment, execute, xclbin
+from support.card import BUILD, ROOT, Trace, Truth, card_environment, execute, with_xbutil, xclbin
 from support.machines import Machine, uuid_of
 from support.zynq import assert_is_of_pynq_host
 
@@ -113,11 +113,8 @@ def test_pynq_on_the_real_xrt_of_aarch64(tmp_path):
     (AARCH64.root / "dev/dri/by-path").mkdir(parents=True, exist_ok=True)
     driver = AARCH64.plug_in_card("sys/class/drm/renderD128/device", {"xclbinid": f"0 {uuid_of('zynq')}"})
     os.symlink(AARCH64.libraries, tmp_path / "lib")
-    # PYNQ asks xbutil for XRT's version, and Debian's xbutil is broken.
-    (tmp_path / "xbutil").write_text("#!/bin/sh\necho 'Version : 2.13.466'")
-    (tmp_path / "xbutil").chmod(0o755)
-    variables = {"XILINX_XRT": tmp_path, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    variables = with_xbutil(tmp_path, "Version : 2.13.466")
     host = [AARCH64.python, HOST, xclbin("zynq"), "trace.db"]
-    printed = AARCH64.run(tmp_path, "-E", f"LD_PRELOAD={driver}", *host, **variables)
+    printed = AARCH64.run(tmp_path, "-E", f"LD_PRELOAD={driver}", *host, XILINX_XRT=tmp_path, **variables)
     assert_is_of_pynq_host(Trace(tmp_path / "trace.db"), json.loads(printed))
     assert len(Truth(tmp_path / "card.log").of("h2d", "d2h")) == 6

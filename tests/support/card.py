@@ -181,6 +181,14 @@ def profile(folder, command, options=("--quiet",), status=0, env=None, name="tra
     return Profiled(trace, result, Truth(log))
 
 
+def with_xbutil(folder, answer):
+    """For `env`: PYNQ asks xbutil for XRT's version, and Debian's xbutil is broken. This one prints `answer`."""
+    program = Path(folder) / "xbutil"
+    program.write_text(f"#!/bin/sh\necho '{answer}'")
+    program.chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
 def run_python(folder, script, status=0, env=None, **settings):
     """Runs Python source in which `import xferprof` finds the build's package. Its trace is folder/trace.db."""
     path, log = Path(folder) / "script.py", Path(folder) / "trace.log"
